@@ -1,0 +1,1 @@
+"""Short scripts that put jquat to work. Run one with `python -m experiments.NAME --help`."""
