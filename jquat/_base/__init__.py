@@ -1,0 +1,1 @@
+"""What every kernel stands on: the rules for arguments, series, small vector algebra and time."""

@@ -1,0 +1,93 @@
+"""The two families of functions behind every kernel, and right to every order at zero angle.
+
+Both take an argument that is quadratic in the angle, so no square root meets zero. Each derivative has
+a polynomial of its own, and differentiating steps along the family instead of through a polynomial.
+"""
+
+import math
+from collections.abc import Callable
+from decimal import Decimal, localcontext
+from functools import cache, partial
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+_WINDOW = 2.5  # just over (π/2)²: the series of cos √s reaches a half turn
+
+
+@partial(jax.custom_jvp, nondiff_argnums=(1,))
+def cos_sqrt(s: Array, order: int) -> tuple[Array, ...]:
+    """Return cos √s and its derivatives in s, up to `order` ≥ 1. The first is -sin √s / (2 √s)."""
+    near = s < _WINDOW
+    far = jnp.maximum(s, _WINDOW)
+    inverse = jax.lax.rsqrt(far)
+    turns = far * inverse * (1 / math.pi)
+    whole = jax.lax.round(turns, jax.lax.RoundingMethod.TO_NEAREST_EVEN)
+    rest = (turns - whole) * math.pi
+    sign = jnp.where(near, 1, 1 - 2 * (whole - 2 * jnp.floor(whole * 0.5)))
+    reduced = jnp.where(near, s, rest * rest)
+
+    def series(k: int) -> Array:
+        return _polynomial(_cos_sqrt_term, k, _WINDOW, reduced)
+
+    family = [sign * series(0), jnp.where(near, 1, sign * rest * inverse) * series(1)]
+    for k in range(order - 1):
+        # From 4 s f'' + 2 f' + f = 0, differentiated k times.
+        recurrence = -((k + 0.5) * family[k + 1] + 0.25 * family[k]) * (inverse * inverse)
+        family.append(jnp.where(near, series(k + 2), recurrence))
+    return tuple(family)
+
+
+@cos_sqrt.defjvp
+def _cos_sqrt_jvp(order: int, primals: tuple[Array], tangents: tuple[Array]) -> tuple[tuple[Array, ...], ...]:
+    family = cos_sqrt(*primals, order + 1)
+    return family[:-1], tuple(slope * tangents[0] for slope in family[1:])
+
+
+@partial(jax.custom_jvp, nondiff_argnums=(1,))
+def arc(y: Array, order: int) -> Array:
+    """Return a derivative of φ / sin φ in y = 1 - cos φ, for y from 0 to 1."""
+    return _polynomial(_arc_term, order, 1.0, y)
+
+
+@arc.defjvp
+def _arc_jvp(order: int, primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    return arc(*primals, order), arc(*primals, order + 1) * tangents[0]
+
+
+def _cos_sqrt_term(n: int) -> Decimal:
+    return Decimal((-1) ** n) / math.factorial(2 * n)
+
+
+def _arc_term(n: int) -> Decimal:
+    return Decimal(math.factorial(n)) / math.prod(range(1, 2 * n + 2, 2))
+
+
+def _polynomial(term: Callable[[int], Decimal], order: int, width: float, x: Array) -> Array:
+    *lower, value = _coefficients(term, order, width, float(jnp.finfo(x.dtype).eps))
+    for coefficient in reversed(lower):
+        value = value * x + coefficient
+    return value
+
+
+@cache
+def _coefficients(term: Callable[[int], Decimal], order: int, width: float, eps: float) -> list[float]:
+    """Return the shortest polynomial within eps / 2 on [0, width] of a derivative of Σ term(n) xⁿ.
+
+    This is Lanczos's economisation of the Taylor series, sparing the constant so that 0 stays exact.
+    """
+    with localcontext(prec=60):
+        span, taylor = Decimal(width), [term(order) * math.factorial(order)]
+        budget = abs(taylor[0]) * Decimal(eps) / 2
+        while abs(taylor[-1]) * span ** (len(taylor) - 1) > budget / 1000:
+            n = len(taylor) + order
+            taylor.append(term(n) * math.perm(n, order))
+
+        # Cancel the top term with a multiple of x T_n(2 x / width - 1), while the budget lasts.
+        while (budget := budget - 2 * span * abs(taylor[-1]) * (span / 4) ** (n := len(taylor) - 2)) > 0:
+            chebyshev = taylor.pop()
+            for k in range(n, 0, -1):
+                chebyshev *= -span * k * (2 * k - 1) / (2 * (n + k - 1) * (n - k + 1))
+                taylor[k] -= chebyshev
+        return [float(coefficient) for coefficient in taylor]

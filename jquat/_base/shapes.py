@@ -1,0 +1,84 @@
+"""The rule for shapes: trailing axes are checked, and leading axes broadcast."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jquat._base.types import Shape
+
+
+def conform(function: str, specs: Mapping[str, Shape], arrays: Mapping[str, Any]) -> dict[str, Any]:
+    """Check `arrays` against `specs`, and give those that broadcast the same number of leading axes."""
+    sizes: dict[str, int] = {}
+    first = next(iter(arrays), "")
+    for name, array in arrays.items():
+        spec = specs[name]
+        if not _fits(array.shape, spec, sizes):
+            known = "".join(f" with {axis} = {sizes[axis]}" for axis in sizes if axis in spec.axes)
+            raise ValueError(
+                f"{function}: {name} has shape {array.shape}, but needs {spec}{known}{spec.hint}"
+            )
+        if spec.outranks_first and len(array.shape) <= len(arrays[first].shape):
+            raise ValueError(
+                f"{function}: {name} has shape {array.shape}, but needs {spec}, with more axes than "
+                f"{first}'s {arrays[first].shape}; time runs along axis -2"
+            )
+
+    leading = {
+        name: array.shape[: max(len(array.shape) - len(specs[name].axes), 0)]
+        for name, array in arrays.items()
+        if specs[name].leading == "broadcast"
+    }
+    try:
+        rank = len(jnp.broadcast_shapes(*leading.values()))
+    except ValueError:
+        got = ", ".join(f"{name} has shape {arrays[name].shape} for {specs[name]}" for name in leading)
+        raise ValueError(f"{function}: the leading axes need to broadcast, but {got}") from None
+    return {**arrays, **{name: _with_rank(arrays[name], rank + len(specs[name].axes)) for name in leading}}
+
+
+def _fits(shape: tuple[int, ...], spec: Shape, sizes: dict[str, int]) -> bool:
+    if spec.stretches and shape[-1:] in [(), (1,)]:
+        return True
+    extra = len(shape) - len(spec.axes)
+    if extra < 0 or (extra > 0 and spec.leading == "none"):
+        return False
+    return all(
+        size == (sizes.setdefault(axis, size) if isinstance(axis, str) else axis)
+        for axis, size in zip(spec.axes, shape[extra:], strict=True)
+    )
+
+
+def _with_rank(array: Any, rank: int) -> Any:
+    missing = tuple(range(rank - len(array.shape)))
+    return jax.tree.map(lambda leaf: jnp.expand_dims(leaf, missing), array) if missing else array
+
+
+def sample_axis(function: str, q: Array, axis: int) -> int:
+    """Return `axis` as an index from the front, once it is known to be a leading axis of `q`."""
+    if not (isinstance(axis, int) and (-q.ndim <= axis < -1 or 0 <= axis < q.ndim - 1)):
+        raise ValueError(
+            f"{function}: axis is {axis!r}, but needs to be an axis before the last of q, of shape {q.shape}"
+        )
+    return axis % q.ndim
+
+
+def per_sample(function: str, name: str, values: Array, shape: tuple[int, ...], axis: int) -> Array:
+    """Give `values`, which is 1-D along `axis` or broadcasts to `shape`, as many axes as `shape` has."""
+    others = [i for i in range(len(shape)) if i != axis]
+    lined_up = jnp.expand_dims(values, others) if values.ndim == 1 else _with_rank(values, len(shape))
+    if lined_up.ndim > len(shape) or any(a not in (1, b) for a, b in zip(lined_up.shape, shape, strict=True)):
+        raise ValueError(
+            f"{function}: {name} has shape {values.shape}, but needs ({shape[axis]},) or one that "
+            f"broadcasts to {shape}"
+        )
+    return lined_up
+
+
+def at_least(function: str, name: str, count: int, needed: int) -> None:
+    """Refuse a series that is too short."""
+    if count < needed:
+        raise ValueError(f"{function}: {name} has {count} samples, but needs at least {needed}")

@@ -1,0 +1,48 @@
+"""The annotations of public functions. `boundary.public` reads them, and enforces what they say."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeAlias
+
+from jax import Array
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The trailing axes of an array argument. A named axis has one size throughout a call."""
+
+    axes: tuple[int | str, ...]
+    # "broadcast": with the other arguments' leading axes. "own": left as they are. "none": refused.
+    leading: Literal["broadcast", "own", "none"] = "broadcast"
+    stretches: bool = False  # the one named axis may be absent, or of size 1
+    outranks_first: bool = False  # needs more axes than the first argument
+    clock: Literal["sets", "reads", None] = None  # time stamps, and whether the first is the call's origin
+    hint: str = ""
+
+    def __str__(self) -> str:
+        axes = [*(["..."] if self.leading != "none" else []), *map(str, self.axes)]
+        return f"({', '.join(axes)}{',' if axes == [*self.axes[:1]] else ''})"
+
+
+# Callers may pass any array, number or nested list. A function's body always gets an Array.
+Numbers: TypeAlias = Array | Any
+
+Scalar: TypeAlias = Annotated[Numbers, Shape(())]
+Vec3: TypeAlias = Annotated[Numbers, Shape((3,))]
+Quat: TypeAlias = Annotated[Numbers, Shape((4,))]
+Mat3: TypeAlias = Annotated[Numbers, Shape((3, 3))]
+
+Rates: TypeAlias = Annotated[Numbers, Shape(("T", 3), outranks_first=True)]
+StepSizes: TypeAlias = Annotated[Numbers, Shape(("T",), stretches=True)]
+Keys: TypeAlias = Annotated[Numbers, Shape(("N", 4))]
+
+# For functions with an `axis`, which added leading axes would shift.
+Samples: TypeAlias = Annotated[Numbers, Shape((4,), leading="own")]
+PerSample: TypeAlias = Annotated[Numbers, Shape((), leading="own")]
+
+# A function's body gets these as `stamps.Stamps`.
+SampleTimes: TypeAlias = Annotated[Any, Shape(("T",), clock="sets")]
+Times: TypeAlias = Annotated[Any, Shape(("N",), leading="none", clock="sets")]
+QueryTimes: TypeAlias = Annotated[Any, Shape((), leading="own", clock="reads")]
+
+Frame: TypeAlias = Literal["body", "world"]
+Outside: TypeAlias = Literal["nan", "hold", "extrapolate"]

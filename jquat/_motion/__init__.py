@@ -1,0 +1,1 @@
+"""Rotations in time: integrators and interpolation."""

@@ -1,0 +1,35 @@
+"""Piecewise slerp through key attitudes."""
+
+import jax.numpy as jnp
+
+from jquat._base.boundary import public
+from jquat._base.invalid import nan_unless
+from jquat._base.shapes import at_least
+from jquat._base.timeline import locate
+from jquat._base.types import Keys, Outside, Quat, QueryTimes, Times
+from jquat._motion.slerp import slerp
+from jquat._rotation.storage import unflip
+from jquat._tangent.difference import or_identity
+
+
+@public
+def interpolate(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = "nan") -> Quat:
+    """Return slerp(keys[n], keys[n + 1], u) at each `t`, where t = (1 - u) times[n] + u times[n + 1].
+
+    `(N,), (..., N, 4), () or (M,) -> (..., 4) or (..., M, 4)`. The result has no sign jumps, whatever the
+    keys' signs. An invalid key gives NaN on its two intervals, and those add nothing to any gradient. On a
+    key, the derivative in `t` is that of the interval after it (before it, for the last). Beyond the
+    ends, `outside` gives NaN, holds the end key, or extrapolates the end interval.
+
+    >>> jq.angle(jq.interpolate([0, 2], jq.from_rotvec([[0, 0, 0], [0, 0, 1]]), [0.5, 1, 3]))
+    Array([0.25, 0.5 ,  nan], dtype=float32)
+    """
+    at_least("jquat.interpolate", "keys", keys.shape[-2], 2)
+    place = locate("jquat.interpolate", times, t, outside)
+    keys = unflip(keys)
+    (a, a_valid), (b, b_valid) = (
+        or_identity(keys[..., place.index, :]),
+        or_identity(keys[..., place.index + 1, :]),
+    )
+    valid = a_valid & b_valid & jnp.array(place.valid, ndmin=a_valid.ndim)
+    return nan_unless(valid, slerp(a, b, place.fraction.astype(keys.dtype)))

@@ -1,0 +1,72 @@
+"""Integrators for a rate that depends on time and attitude."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jquat._base.boundary import public
+from jquat._base.dtypes import real_array
+from jquat._base.invalid import nan_unless
+from jquat._base.shapes import at_least, conform
+from jquat._base.types import Frame, Quat, Shape, Times
+from jquat._base.vectors import cross, unit
+from jquat._tangent.difference import plus
+
+# Each stage starts along the one before it, by a fraction of the step: (fractions, weights).
+_TABLEAUS = {
+    "exp": ((0.0,), (1.0,)),
+    "midpoint": ((0.0, 0.5), (0.0, 1.0)),
+    "rkmk4": ((0.0, 0.5, 0.5, 1.0), (1 / 6, 1 / 3, 1 / 3, 1 / 6)),
+}
+
+
+@public
+def integrate_ode(
+    rate: Callable[[Array, Array], Any],
+    q0: Quat,
+    times: Times,
+    *,
+    method: Literal["exp", "midpoint", "rkmk4"] = "rkmk4",
+    frame: Frame = "body",
+) -> Quat:
+    """Solve dq/dt = derivative(q, rate(t, q)), with one step between `times`. `(..., 4), (N,) -> (..., N, 4)`.
+
+    The methods are Runge-Kutta-Munthe-Kaas schemes: `"exp"` has order 1, `"midpoint"` 2 and `"rkmk4"` 4.
+    Gradients reach whatever `rate` closes over. `rate` sees rounded times, so subtract the first from
+    large stamps: where rounding merges two of them, its `t` is NaN.
+
+    >>> jq.angle(jq.integrate_ode(lambda t, q: [0, 0, t], jq.identity(), [0.0, 1.0, 2.0]))
+    Array([0. , 0.5, 2. ], dtype=float32)
+    """
+    at_least("jquat.integrate_ode", "times", times.shape[0], 1)
+    fractions, weights = _TABLEAUS[method]
+    handedness = 0.5 if frame == "body" else -0.5
+
+    def omega_at(t: Array, q: Array) -> Array:
+        arrays = {"q": q, "rate(t, q)": real_array("jquat.integrate_ode", "rate(t, q)", rate(t, q))}
+        specs = {"q": Shape((4,)), "rate(t, q)": Shape((3,))}
+        return jnp.asarray(conform("jquat.integrate_ode", specs, arrays)["rate(t, q)"], q.dtype)
+
+    def advance(q: Array, interval: tuple[Array, Array]) -> tuple[Array, Array]:
+        t, h = interval
+        stage = h.astype(q.dtype) * omega_at(t, q)
+        turn = weights[0] * stage
+        for fraction, weight in zip(fractions[1:], weights[1:], strict=True):
+            v = fraction * stage
+            stage = h.astype(q.dtype) * omega_at(t + fraction * h, plus(q, v, frame=frame))
+            # The rate of v, not of q: Exp's inverse Jacobian, to the order that the method needs.
+            stage += handedness * cross(v, stage) + cross(v, cross(v, stage)) / 12
+            turn += weight * stage
+        q = plus(q, turn, frame=frame)
+        return q, q
+
+    clock = jnp.asarray(times.reading)
+    q0 = unit(q0)
+    # The rate may bring batch axes, or a sharding, that the scan's first carry must have already.
+    q0 = plus(q0, jnp.zeros_like(omega_at(clock[0], q0)))
+    starts = nan_unless(clock[1:] > clock[:-1], clock[:-1])
+    _, later = jax.lax.scan(advance, q0, (starts, jnp.asarray(times.steps())))
+    return jnp.moveaxis(jnp.concatenate([q0[None], later]), 0, -2)

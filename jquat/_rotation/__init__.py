@@ -1,0 +1,1 @@
+"""Quaternion algebra, and the other forms that a rotation can take."""

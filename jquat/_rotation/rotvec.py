@@ -1,0 +1,109 @@
+"""Rotation vectors and axis-angle pairs: the exponential and the logarithm of rotations."""
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jquat._base.boundary import public
+from jquat._base.invalid import nan_unless
+from jquat._base.series import arc, cos_sqrt
+from jquat._base.types import Quat, Scalar, Vec3
+from jquat._base.vectors import dot, inverse_length, polar, scale, sign_of, unit
+from jquat._rotation.algebra import assemble
+
+
+@public
+def from_rotvec(v: Vec3) -> Quat:
+    """Return Exp(v) = (cos(θ/2), sin(θ/2) v/θ), the turn by θ = |v| about `v`. `(..., 3) -> (..., 4)`.
+
+    Any angle is allowed, and the error grows as eps × θ. A full turn gives (-1, 0, 0, 0).
+
+    >>> jq.from_rotvec([1, 0, 0])
+    Array([0.8776, 0.4794, 0.    , 0.    ], dtype=float32)
+    """
+    cos, slope = cos_sqrt(dot(v, v) * 0.25, 1)
+    return assemble(cos, scale(-slope, v))
+
+
+@public
+def to_rotvec(q: Quat) -> Vec3:
+    """Return Log(q), the axis times the angle in [0, π]. `(..., 4) -> (..., 3)`.
+
+    At exactly a half turn the stored sign picks the direction, and derivatives are one-sided.
+
+    >>> jq.to_rotvec([1, 0, 0, 1])
+    Array([0.    , 0.    , 1.5708], dtype=float32)
+    """
+    return _log(q)
+
+
+@jax.custom_jvp
+def _log(q: Array) -> Array:
+    r = sign_of(q[..., 0]) * inverse_length(q)
+    return scale(2 * r * arc(1 - q[..., 0] * r, 0), q[..., 1:])
+
+
+@_log.defjvp
+def _log_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    # Written out, the tangent needs two scalars per item, and no pass back through the polynomial.
+    (q,), (dq,) = primals, tangents
+    r = sign_of(q[..., 0]) * inverse_length(q)
+    cos, u, du = q[..., 0] * r, scale(r, q[..., 1:]), dq[..., 1:]
+    ratio = arc(1 - cos, 0)
+    dratio = (cos * arc(1 - cos, 1) - ratio) * (u * du).sum(-1) - dq[..., 0]
+    return scale(2 * r * ratio, q[..., 1:]), scale(2 * r * ratio, du) + scale(2 * r * dratio, u)
+
+
+@public
+def quat2vel(q: Quat, dt: Scalar = 1.0) -> Vec3:
+    """Return Log(q) / dt, the constant rate that turns by `q` in `dt`. `(..., 4), (...) -> (..., 3)`.
+
+    It goes the short way round. A `dt` of zero gives NaN.
+
+    >>> jq.quat2vel(jq.from_rotvec([0, 0, 0.1]), dt=0.5)
+    Array([0. , 0. , 0.2], dtype=float32)
+    """
+    return per_time(to_rotvec(q), dt)
+
+
+def per_time(turn: Array, dt: Array) -> Array:
+    """Return the rate `turn / dt`, which is NaN, not infinite or zero, for an invalid `dt`."""
+    return turn / nan_unless((dt != 0) & jnp.isfinite(dt), dt)[..., None]
+
+
+@public
+def from_axis_angle(axis: Vec3, angle: Scalar) -> Quat:
+    """Return Exp(angle axis / |axis|), the turn by `angle` about `axis`. `(..., 3), (...) -> (..., 4)`.
+
+    >>> jq.from_axis_angle([0, 0, 5], jnp.pi / 2)
+    Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
+    """
+    return from_rotvec(scale(angle, unit(axis)))
+
+
+@public
+def to_axis_angle(q: Quat) -> tuple[Vec3, Scalar]:
+    """Return the direction and the length, in [0, π], of Log(q). `(..., 4) -> (..., 3), (...)`.
+
+    At angle 0, where neither has a derivative, the axis is +x and both gradients are zero.
+
+    >>> jq.to_axis_angle([1, 0, 1, 0])
+    (Array([0., 1., 0.], dtype=float32), Array(1.5708, dtype=float32))
+    """
+    axis, angle = polar(to_rotvec(q))
+    return axis, at_most_half_turn(angle)
+
+
+def at_most_half_turn(angle: Array) -> Array:
+    """Take off what rounding added beyond ±π. A plain clip would lose the derivative there."""
+    return angle - jax.lax.stop_gradient(angle - jnp.clip(angle, -jnp.pi, jnp.pi))
+
+
+@public
+def power(q: Quat, t: Scalar) -> Quat:
+    """Return Exp(t Log q), which turns `t` times as far as `q`. `(..., 4), (...) -> (..., 4)`.
+
+    >>> jq.power([0, 1, 0, 0], 0.5)
+    Array([0.7071, 0.7071, 0.    , 0.    ], dtype=float32)
+    """
+    return from_rotvec(scale(t, to_rotvec(q)))

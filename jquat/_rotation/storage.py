@@ -1,0 +1,68 @@
+"""How a quaternion is stored: the order of its components, and which of its two signs."""
+
+import jax
+import jax.numpy as jnp
+
+from jquat._base.boundary import public
+from jquat._base.shapes import sample_axis
+from jquat._base.types import Quat, Samples
+from jquat._base.vectors import dot, parts, polar, scale, sign_of
+from jquat._rotation.algebra import is_valid
+
+
+@public
+def from_xyzw(q: Quat) -> Quat:
+    """Return (w, x, y, z) from the (x, y, z, w) of SciPy, ROS and Eigen. `(..., 4) -> (..., 4)`.
+
+    >>> jq.from_xyzw([1, 2, 3, 4])
+    Array([4., 1., 2., 3.], dtype=float32)
+    """
+    return jnp.roll(q, 1, axis=-1)
+
+
+@public
+def to_xyzw(q: Quat) -> Quat:
+    """Return (x, y, z, w), the order of SciPy, ROS and Eigen. `(..., 4) -> (..., 4)`.
+
+    >>> jq.to_xyzw([4, 1, 2, 3])
+    Array([1., 2., 3., 4.], dtype=float32)
+    """
+    return jnp.roll(q, -1, axis=-1)
+
+
+@public
+def canonical(q: Quat) -> Quat:
+    """Return whichever of ±q has a positive first non-zero component. `(..., 4) -> (..., 4)`.
+
+    This puts jumps into a trajectory. `unflip` takes them out.
+
+    >>> jq.canonical([-1, 2, 3, 4])
+    Array([ 1., -2., -3., -4.], dtype=float32)
+    """
+    *others, leading = parts(q)
+    for part in reversed(others):
+        leading = jnp.where(part != 0, part, leading)
+    return scale(sign_of(leading), q)
+
+
+@public
+def unflip(q: Samples, *, axis: int = -2) -> Samples:
+    """Give each sample the sign for which q[n] · q[n - 1] ≥ 0. `(..., N, 4) -> (..., N, 4)`.
+
+    The first sample keeps its sign. Invalid samples are stepped over.
+
+    >>> jq.unflip([[4, 1, 1, 1], [-4, -2, -1, -1]])
+    Array([[4., 1., 1., 1.],
+           [4., 2., 1., 1.]], dtype=float32)
+    """
+    axis = sample_axis("jquat.unflip", q, axis)
+    if q.size == 0:
+        return q
+    direction, _ = polar(jax.lax.stop_gradient(jnp.where(is_valid(q)[..., None], q, 1)))
+    valid = is_valid(q)
+    position = jax.lax.broadcasted_iota(jnp.int32, valid.shape, axis)
+    latest_valid = jax.lax.cummax(jnp.where(valid, position, -1), axis)
+    before = jnp.where(position > 0, jnp.roll(latest_valid, 1, axis), -1)
+    previous = jnp.take_along_axis(direction, before[..., None], axis, mode="clip")
+    flips = valid & (before >= 0) & (dot(direction, previous) < 0)
+    return jnp.where((jnp.cumsum(flips, axis, jnp.int32) % 2 == 1)[..., None], -q, q)

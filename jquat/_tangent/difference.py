@@ -1,0 +1,85 @@
+"""Steps between attitudes, in the body frame or the world frame."""
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jquat._base.boundary import public
+from jquat._base.invalid import in_range, nan_unless
+from jquat._base.types import Frame, Quat, Vec3
+from jquat._base.vectors import dot, inverse_length, scale, sign_of, unit
+from jquat._rotation.algebra import conj, mul, pure
+from jquat._rotation.rotvec import from_rotvec, to_rotvec
+
+
+def compose(q: Array, turn: Array, frame: Frame) -> Array:
+    """Return `q` followed by `turn`: a body-frame turn multiplies on the right, a world one on the left."""
+    return mul(q, turn) if frame == "body" else mul(turn, q)
+
+
+def or_identity(q: Array) -> tuple[Array, Array]:
+    """Return `q` with the identity for each invalid item, and which items were valid."""
+    valid = in_range(dot(q, q))
+    return jnp.where(valid[..., None], q, jnp.array([1, 0, 0, 0], q.dtype, ndmin=q.ndim)), valid
+
+
+def masked_relative(target: Array, origin: Array, frame: Frame = "body") -> tuple[Array, Array]:
+    """Return `relative` with a stand-in for invalid items, so that none reaches a gradient, and the mask."""
+    (target, target_valid), (origin, origin_valid) = or_identity(target), or_identity(origin)
+    return relative(target, origin, frame=frame), target_valid & origin_valid
+
+
+@public
+def relative(target: Quat, origin: Quat, *, frame: Frame = "body") -> Quat:
+    """Return the rotation from `origin` to `target`. `(..., 4), (..., 4) -> (..., 4)`.
+
+    It is origin⁻¹ target in the body frame, and target origin⁻¹ in the world frame.
+
+    >>> jq.relative([0, 0, 0, 1], [1, 0, 0, 1])
+    Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
+    """
+    # Nearby attitudes subtract exactly, so taking ±origin off first keeps a small angle's digits.
+    overlap, square = dot(target, origin), dot(origin, origin)
+    shift = jax.lax.stop_gradient(jnp.where(2 * jnp.abs(overlap) > square, sign_of(overlap), 0))
+    product = compose(conj(origin), target - scale(shift, origin), frame)
+    product = jnp.where(
+        jnp.array([True, False, False, False], ndmin=product.ndim), overlap[..., None], product
+    )
+    return scale(inverse_length(target) * inverse_length(origin), product)
+
+
+@public
+def minus(target: Quat, origin: Quat, *, frame: Frame = "body") -> Vec3:
+    """Return Log(relative(target, origin)), the short turn between them. `(..., 4), (..., 4) -> (..., 3)`.
+
+    An item with an invalid quaternion is NaN and adds nothing to any gradient.
+
+    >>> jq.minus(jq.from_rotvec([0, 0, 0.5]), jq.from_rotvec([0, 0, 0.2]))
+    Array([0. , 0. , 0.3], dtype=float32)
+    """
+    turn, valid = masked_relative(target, origin, frame)
+    return nan_unless(valid, to_rotvec(turn))
+
+
+@public
+def plus(q: Quat, delta: Vec3, *, frame: Frame = "body") -> Quat:
+    """Return `q` turned by the rotation vector `delta`. `(..., 4), (..., 3) -> (..., 4)`.
+
+    It is q Exp(delta) in the body frame, and Exp(delta) q in the world frame.
+
+    >>> jq.plus([1, 0, 0, 1], [jnp.pi / 2, 0, 0])
+    Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
+    """
+    return compose(unit(q), from_rotvec(delta), frame)
+
+
+@public
+def derivative(q: Quat, omega: Vec3, *, frame: Frame = "body") -> Quat:
+    """Return dq/dt at the angular velocity `omega`. `(..., 4), (..., 3) -> (..., 4)`.
+
+    It is q (0, omega) / 2 in the body frame, and (0, omega) q / 2 in the world frame.
+
+    >>> jq.derivative([1, 0, 0, 0], [0, 0, 2])
+    Array([0., 0., 0., 1.], dtype=float32)
+    """
+    return compose(q, pure(omega * 0.5), frame)
