@@ -1,0 +1,110 @@
+"""What a header says: which column holds what, and in which unit."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from .errors import Unreadable
+
+
+def words(text: str) -> str:
+    """Drop case and punctuation: ' Gyr_X [°/s]' becomes 'gyr x deg s'."""
+    text = text.casefold().replace("μ", "u").replace("°", " deg ")
+    return " ".join(re.findall(r"[^\W_]+", text))
+
+
+class Units(NamedTuple):
+    """The units of one quantity. The first is assumed where none is stated."""
+
+    sizes: Mapping[str, float]
+    spellings: Mapping[str, str]  # patterns over `words`
+
+    def named(self, text: str) -> str | None:
+        return next((unit for unit, pattern in self.spellings.items() if re.fullmatch(pattern, text)), None)
+
+
+SECOND = r"(s|secs?|seconds?)"
+PER_SECOND = rf" ?(per |p)?{SECOND}( ?1)?"
+TIME = Units(
+    {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9},
+    {"s": SECOND} | {f"{p[0]}s": rf"({p}){SECOND}" for p in ("m|milli", "u|micro", "n|nano")},
+)
+RATE = Units(
+    {"rad/s": 1.0, "deg/s": math.pi / 180},
+    {"rad/s": rf"rad(ians?)?{PER_SECOND}", "deg/s": rf"dps|deg(rees?)?{PER_SECOND}"},
+)
+
+
+def name_and_unit(label: str) -> tuple[str, str]:
+    """Split a label into `words`. A unit is anything in final brackets, or a suffix known to be one."""
+    if bracketed := re.fullmatch(r"(.+?)[\[(](.*)[\])]\W*", label):
+        return words(bracketed[1]), words(bracketed[2])
+    known = "|".join([*TIME.spellings.values(), *RATE.spellings.values()])
+    suffixed = re.fullmatch(rf"(.+?) ({known})", words(label))
+    return (suffixed[1], suffixed[2]) if suffixed else (words(label), "")
+
+
+def stated_unit(label: str, units: Units, flag: str) -> str | None:
+    """Return the unit in a column's label, or None if it has none."""
+    text = name_and_unit(label)[1]
+    if text and not units.named(text):
+        raise Unreadable(f"column {label!r} has an unknown unit; give {flag}: {' or '.join(units.sizes)}")
+    return units.named(text)
+
+
+class Layout(NamedTuple):
+    """The columns wanted from a file: the stamps, then one for each axis."""
+
+    quantity: str
+    axes: str
+    stems: Sequence[str]  # patterns for what comes before the axis, the most telling first
+    flag: str
+    names: Sequence[str] | None = None  # given with `flag`, in place of the usual spellings
+
+    def candidates(self, labels: Sequence[str]) -> list[list[int]]:
+        """Return, for each wanted column, the positions of the labels that could be it."""
+        bare = [name_and_unit(label)[0] for label in labels]
+
+        def matching(pattern: str, texts: Sequence[str]) -> list[int]:
+            return [i for i, text in enumerate(texts) if re.fullmatch(pattern, text)]
+
+        if self.names:
+            whole = [words(label) for label in labels]
+            return [matching(name, whole) or matching(name, bare) for name in map(words, self.names)]
+        spelled = [[matching(f"({stem}) ?{axis}", bare) for axis in self.axes] for stem in self.stems]
+        return [matching(STAMP, bare), *max(spelled, key=lambda found: sum(map(bool, found)))]
+
+    def locate(self, labels: Sequence[str]) -> list[int]:
+        """Return the position of each wanted column."""
+        roles = self.names or ["time", *(f"{self.quantity} {axis}" for axis in self.axes)]
+        found = self.candidates(labels)
+        for role, positions in zip(roles, found, strict=True):
+            if len(positions) != 1:
+                problem = "several columns" if positions else "no column"
+                among = [labels[i] for i in positions] or list(labels)
+                raise Unreadable(f"{problem} for {role!r} among {among}; rename one, or give {self.usage}")
+        positions = [position for (position,) in found]
+        if len(set(positions)) < len(positions):
+            raise Unreadable(f"one column is named twice; give different names to {self.usage}")
+        return positions
+
+    @property
+    def usage(self) -> str:
+        return f"{self.flag} TIME {' '.join(self.axes.upper())}"
+
+
+STAMP = r"t|ts|times?|(time ?)?stamps?|seconds|(elapsed|sample) time"
+GYRO = Layout(
+    "gyro",
+    "xyz",
+    [r"gyr|gyro|gyroscope|w|w rs s|omega|ω|ang(ular)? ?(vel|velocity|rate)", "g"],
+    "--imu-columns",
+)
+# q0 to q3 are left out on purpose: they don't say where the scalar is.
+ATTITUDE = Layout(
+    "quaternion",
+    "wxyz",
+    [r"q|q rs|quat|quaternion|orientation|attitude|rot|rotation", ""],
+    "--reference-columns",
+)

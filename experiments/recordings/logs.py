@@ -1,0 +1,95 @@
+"""One file as a log: increasing times in seconds, and a valid sample at each."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .columns import ATTITUDE, GYRO, RATE, TIME, Layout, stated_unit
+from .errors import Unreadable, blaming
+from .table import Floats, read_blocks
+
+LONGEST_STEP = 0.5  # seconds; beyond it, stamps with no stated unit are more likely ms, us or ns
+NORM_TOLERANCE = 0.02  # passes quaternions rounded to two decimals
+
+
+class Log(NamedTuple):
+    path: Path
+    labels: list[str]  # of the values' columns
+    rows: NDArray[np.int64]
+    origin: Decimal  # the stamp, in seconds, at which `times` is zero
+    times: Floats
+    values: Floats
+
+    def refuse(self, where: NDArray[np.bool_], problem: str) -> None:
+        """Raise for the first row that `where` marks, if there is one."""
+        if where.any():
+            raise Unreadable(f"row {self.rows[where][0]}: {problem}")
+
+
+def read_imu(path: Path, names: Sequence[str] | None, time_unit: str | None, rate_unit: str | None) -> Log:
+    """Return a log of rates (N, 3) in rad/s."""
+    with blaming(path):
+        log = read_log(path, GYRO._replace(names=names), time_unit, "--imu-time-unit")
+        log.refuse(np.isnan(log.values).any(axis=1), "a rate is missing; fill it in or delete the row")
+        units = [rate_unit or stated_unit(label, RATE, "--gyro-unit") for label in log.labels]
+        if len(set(units)) > 1:
+            raise Unreadable(f"columns {log.labels} differ in their unit; give --gyro-unit if they share one")
+        return log._replace(values=log.values * RATE.sizes[units[0] or "rad/s"])
+
+
+def read_reference(
+    path: Path, names: Sequence[str] | None, time_unit: str | None, origin: Decimal | None = None
+) -> Log:
+    """Return a log of quaternions (M, 4), with NaN rows where tracking was lost."""
+    with blaming(path):
+        log = read_log(path, ATTITUDE._replace(names=names), time_unit, "--reference-time-unit", origin)
+        lost = np.isnan(log.values).all(axis=1)
+        unit_length = np.abs(np.hypot.reduce(log.values, axis=1) - 1) <= NORM_TOLERANCE
+        log.refuse(
+            ~lost & ~unit_length,
+            f"{log.labels} is not a unit quaternion; correct it, or write nan in all four if it was lost",
+        )
+        if unit_length.sum() < 2:
+            raise Unreadable(
+                "fewer than two rows have an attitude; give a recording in which the body is tracked"
+            )
+        return log
+
+
+def read_log(
+    path: Path, layout: Layout, unit: str | None, unit_flag: str, origin: Decimal | None = None
+) -> Log:
+    """Read a file, with times counted from `origin`, or else from its own first stamp."""
+    parts = []
+    for block in read_blocks(path, layout):
+        if not block.rows.size:
+            continue
+        numbers = block.numbers()
+        block.refuse(np.isinf(numbers), "is not finite; correct it or delete the row")
+        block.refuse(np.isnan(numbers[:, :1]), "is not a stamp; fill it in or delete the row")
+        unit = unit or stated_unit(block.labels[0], TIME, unit_flag)
+        # A float64 holds 16 digits and a nanosecond stamp has 19, so subtract in decimal, then round.
+        tick = Decimal(str(TIME.sizes[unit or "s"]))
+        stamps = [Decimal(cell) * tick for cell in block.cells[:, 0]]
+        origin = stamps[0] if origin is None else origin
+        parts.append((block.rows, [float(stamp - origin) for stamp in stamps], numbers[:, 1:]))
+    if origin is None or sum(len(rows) for rows, *_ in parts) < 2:
+        raise Unreadable("fewer than two rows below the header; give a longer recording")
+    rows, times, values = map(np.concatenate, zip(*parts, strict=True))
+    log = Log(path, block.labels[1:], rows, origin, times, values)
+
+    steps = np.diff(times, prepend=-np.inf)
+    log.refuse(steps < 0, "the stamp is out of order; sort the rows by time")
+    log.refuse(
+        steps == 0, "the stamp repeats the one above; delete the row, or save stamps with all their digits"
+    )
+    if unit is None and (step := np.median(steps[1:])) > LONGEST_STEP:
+        raise Unreadable(
+            f"column {block.labels[0]!r} states no unit, and its steps of {step:.6g} are long for seconds; "
+            f"give {unit_flag}: {' or '.join(TIME.sizes)}"
+        )
+    return log
