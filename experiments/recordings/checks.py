@@ -31,7 +31,8 @@ def check_rates(imu: Log, reference: Log) -> None:
     measured, implied = window_speeds(imu, reference)
     # Compare the middle of the brisk windows: at rest there is only bias and noise. Quantiles need no
     # pairing, so neither a clock offset nor a glitch in the reference moves them.
-    brisk = np.mean(measured >= np.quantile(measured, 0.995) / 4)
+    rest, peak = np.quantile(measured, [0.005, 0.995])
+    brisk = np.mean(measured >= rest + (peak - rest) / 4)
     gyro, truth = np.quantile([measured, implied], 1 - brisk / 2, axis=1)
     if agree(gyro, truth):
         return

@@ -11,7 +11,8 @@ from .errors import Unreadable
 def words(text: str) -> str:
     """Drop case and punctuation: ' Gyr_X [°/s]' becomes 'gyr x deg s'."""
     text = text.casefold().replace("μ", "u").replace("°", " deg ")
-    return " ".join(re.findall(r"[^\W_]+", text))
+    # An undecodable character stays, or a damaged "µs" would pass for "s".
+    return " ".join(re.findall(r"[^\W_]+|\ufffd", text))
 
 
 class Units(NamedTuple):
@@ -72,7 +73,9 @@ class Layout(NamedTuple):
         if self.names:
             whole = [words(label) for label in labels]
             return [matching(name, whole) or matching(name, bare) for name in map(words, self.names)]
-        spelled = [[matching(f"({stem}) ?{axis}", bare) for axis in self.axes] for stem in self.stems]
+        spelled = [
+            [matching(f"(field )?({stem}) ?{axis}", bare) for axis in self.axes] for stem in self.stems
+        ]
         return [matching(STAMP, bare), *max(spelled, key=lambda found: sum(map(bool, found)))]
 
     def locate(self, labels: Sequence[str]) -> list[int]:

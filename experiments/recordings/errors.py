@@ -1,11 +1,8 @@
 """How a file is refused: one line, and no traceback."""
 
-import csv
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-from pandas.errors import ParserError
 
 
 class Unreadable(Exception):
@@ -22,6 +19,3 @@ def blaming(*paths: Path) -> Iterator[None]:
         raise SystemExit(f"{prefix}: {error}") from None
     except OSError as error:
         raise SystemExit(f"{prefix}: {error.strerror}; give the path of a readable CSV file") from None
-    except (ParserError, csv.Error) as error:
-        remedy = "remove extra cells and stray quotes, and write decimal points, not decimal commas"
-        raise SystemExit(f"{prefix}: {' '.join(str(error).split())}; {remedy}") from None

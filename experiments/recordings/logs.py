@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 
 from .columns import ATTITUDE, GYRO, RATE, TIME, Layout, stated_unit
 from .errors import Unreadable, blaming
-from .table import Floats, read_blocks
+from .table import Floats, Rows, read_blocks
 
-LONGEST_STEP = 0.5  # seconds; beyond it, stamps with no stated unit are more likely ms, us or ns
+SHORTEST_STEP, LONGEST_STEP = 2e-5, 0.5  # seconds; outside 2 Hz to 50 kHz, suspect the stamps' unit
 NORM_TOLERANCE = 0.02  # passes quaternions rounded to two decimals
 
 
 class Log(NamedTuple):
     path: Path
     labels: list[str]  # of the values' columns
-    rows: NDArray[np.int64]
+    rows: Rows
     origin: Decimal  # the stamp, in seconds, at which `times` is zero
     times: Floats
     values: Floats
@@ -34,7 +34,8 @@ def read_imu(path: Path, names: Sequence[str] | None, time_unit: str | None, rat
     """Return a log of rates (N, 3) in rad/s."""
     with blaming(path):
         log = read_log(path, GYRO._replace(names=names), time_unit, "--imu-time-unit")
-        log.refuse(np.isnan(log.values).any(axis=1), "a rate is missing; fill it in or delete the row")
+        for label, rates in zip(log.labels, log.values.T, strict=True):
+            log.refuse(np.isnan(rates), f"column {label!r} has no rate; fill it in or delete the row")
         units = [rate_unit or stated_unit(label, RATE, "--gyro-unit") for label in log.labels]
         if len(set(units)) > 1:
             raise Unreadable(f"columns {log.labels} differ in their unit; give --gyro-unit if they share one")
@@ -66,8 +67,6 @@ def read_log(
     """Read a file, with times counted from `origin`, or else from its own first stamp."""
     parts = []
     for block in read_blocks(path, layout):
-        if not block.rows.size:
-            continue
         numbers = block.numbers()
         block.refuse(np.isinf(numbers), "is not finite; correct it or delete the row")
         block.refuse(np.isnan(numbers[:, :1]), "is not a stamp; fill it in or delete the row")
@@ -76,7 +75,8 @@ def read_log(
         tick = Decimal(str(TIME.sizes[unit or "s"]))
         stamps = [Decimal(cell) * tick for cell in block.cells[:, 0]]
         origin = stamps[0] if origin is None else origin
-        parts.append((block.rows, [float(stamp - origin) for stamp in stamps], numbers[:, 1:]))
+        times = np.array([float(stamp - origin) for stamp in stamps])
+        parts.append((block.rows, times, numbers[:, 1:]))
     if origin is None or sum(len(rows) for rows, *_ in parts) < 2:
         raise Unreadable("fewer than two rows below the header; give a longer recording")
     rows, times, values = map(np.concatenate, zip(*parts, strict=True))
@@ -87,9 +87,11 @@ def read_log(
     log.refuse(
         steps == 0, "the stamp repeats the one above; delete the row, or save stamps with all their digits"
     )
-    if unit is None and (step := np.median(steps[1:])) > LONGEST_STEP:
+    step = np.median(steps[1:])
+    may_be_sparse = unit and layout.quantity != GYRO.quantity  # keyframes can be; a gyroscope never is
+    if step < SHORTEST_STEP or (step >= LONGEST_STEP and not may_be_sparse):
         raise Unreadable(
-            f"column {block.labels[0]!r} states no unit, and its steps of {step:.6g} are long for seconds; "
-            f"give {unit_flag}: {' or '.join(TIME.sizes)}"
+            f"column {block.labels[0]!r}, read in {unit or 's'}, has an unlikely {step:.6g} s between rows; "
+            f"give its unit with {unit_flag}: {' or '.join(TIME.sizes)}"
         )
     return log
