@@ -10,26 +10,29 @@ import numpy as np
 
 from jquat._base import dtypes, shapes, stamps
 from jquat._base.types import Shape
+from jquat._base.vectors import Vector
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 # Inlined while tracing, a call costs an enclosing program nothing. Newer JAX has its own name for that.
 _INLINE: Any = jax.Inline.JAX_EARLY if hasattr(jax, "Inline") else True
+_READY_FOR_JIT = (jax.Array, float, str, bool)
 
 
 def public(body: Callable[P, R]) -> Callable[P, R]:
     """Enforce the annotations of `body`, and `jit` it.
 
-    `body` gets its arrays in one floating dtype, with checked trailing axes and equally many leading
-    ones. Every other argument is static, and is checked if it is a `Literal`.
+    `body` gets its arrays in one floating dtype and with equally many leading axes, and their trailing
+    axes as a `Vector`. Every other argument is static, and is checked if it is a `Literal`.
+    Called with a `Vector`, as from another body, the function is just `body`.
     """
     contract = _Contract(body)
 
     @wraps(body)
     def checked(*args: Any, **kwargs: Any) -> Any:
         arguments, dtype = contract.apply(contract.bind(args, kwargs))
-        return jax.tree.map(lambda value: dtypes.as_result(value, dtype), body(**arguments))
+        return jax.tree.map(lambda value: _as_array(value, dtype), body(**arguments), is_leaf=_is_vector)
 
     # A callback may close over tracers or changing state, which a cache keyed on it would freeze.
     run = (
@@ -40,11 +43,23 @@ def public(body: Callable[P, R]) -> Callable[P, R]:
 
     @wraps(body)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if contract.needs_host(args, kwargs):
-            return run(**contract.from_host(contract.bind(args, kwargs)))
-        return run(*args, **kwargs)
+        values = (*args, *kwargs.values())
+        if not contract.clock and all(isinstance(value, _READY_FOR_JIT) for value in values):
+            return run(*args, **kwargs)
+        if any(map(_is_vector, values)):
+            return body(*args, **kwargs)
+        return run(**contract.from_host(contract.bind(args, kwargs)))
 
     return call
+
+
+def _is_vector(value: Any) -> bool:
+    return isinstance(value, Vector)
+
+
+def _as_array(value: Any, dtype: np.dtype) -> jax.Array:
+    array = value.array() if _is_vector(value) else value
+    return array if array.dtype == bool else array.astype(dtype)
 
 
 class _Contract:
@@ -73,11 +88,6 @@ class _Contract:
         bound.apply_defaults()
         return bound.arguments
 
-    def needs_host(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
-        """Whether `jit` would mishandle an argument. Most calls skip the host's work, and its cost."""
-        ready = (jax.Array, float, str, bool)
-        return bool(self.clock) or not all(isinstance(value, ready) for value in (*args, *kwargs.values()))
-
     def from_host(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Convert what `jit` would round, wrap, unroll or fail to hash."""
         if self.clock:
@@ -103,7 +113,10 @@ class _Contract:
         numbers, dtype = dtypes.promote(
             self.name, {k: v for k, v in arrays.items() if not self.shapes[k].clock}
         )
-        return arguments | shapes.conform(self.name, self.shapes, arrays | numbers), dtype
+        for name, array in shapes.conform(self.name, self.shapes, arrays | numbers).items():
+            rank = self.shapes[name].rank
+            arguments[name] = Vector.of(array, rank) if rank else array
+        return arguments, dtype
 
     def _is_omitted(self, name: str, value: Any) -> bool:
         return value is None and self.signature.parameters[name].default is None

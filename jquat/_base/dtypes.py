@@ -65,7 +65,3 @@ def float_dtype(function: str, dtype: Any) -> np.dtype:
     chosen = jnp.result_type(float if dtype is None else dtype)
     require_real(function, "the result", chosen)
     return chosen if jnp.issubdtype(chosen, jnp.floating) else jnp.result_type(float)
-
-
-def as_result(value: Array, dtype: np.dtype) -> Array:
-    return value.astype(dtype) if jnp.issubdtype(value.dtype, jnp.floating) else value

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.types import Shape
+from jquat._base.vectors import Vector
 
 
 def conform(function: str, specs: Mapping[str, Shape], arrays: Mapping[str, Any]) -> dict[str, Any]:
@@ -57,13 +58,14 @@ def _with_rank(array: Any, rank: int) -> Any:
     return jax.tree.map(lambda leaf: jnp.expand_dims(leaf, missing), array) if missing else array
 
 
-def sample_axis(function: str, q: Array, axis: int) -> int:
-    """Return `axis` as an index from the front, once it is known to be a leading axis of `q`."""
-    if not (isinstance(axis, int) and (-q.ndim <= axis < -1 or 0 <= axis < q.ndim - 1)):
+def sample_axis(function: str, q: Vector, axis: int) -> int:
+    """Return `axis`, which counts the axes of `q` as an array, as an axis of its components."""
+    shape = (*q[0].shape, len(q))
+    if not (isinstance(axis, int) and (-len(shape) <= axis < -1 or 0 <= axis < len(shape) - 1)):
         raise ValueError(
-            f"{function}: axis is {axis!r}, but needs to be an axis before the last of q, of shape {q.shape}"
+            f"{function}: axis is {axis!r}, but needs to be a leading axis of q, of shape {shape}"
         )
-    return axis % q.ndim
+    return axis % len(shape)
 
 
 def per_sample(function: str, name: str, values: Array, shape: tuple[int, ...], axis: int) -> Array:

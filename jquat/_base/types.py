@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeAlias
 
-from jax import Array
-
 
 @dataclass(frozen=True)
 class Shape:
@@ -18,28 +16,32 @@ class Shape:
     clock: Literal["sets", "reads", None] = None  # time stamps, and whether the first is the call's origin
     hint: str = ""
 
+    @property
+    def rank(self) -> int:
+        """How many axes have a fixed size."""
+        return sum(isinstance(axis, int) for axis in self.axes)
+
     def __str__(self) -> str:
         axes = [*(["..."] if self.leading != "none" else []), *map(str, self.axes)]
         return f"({', '.join(axes)}{',' if axes == [*self.axes[:1]] else ''})"
 
 
-# Callers may pass any array, number or nested list. A function's body always gets an Array.
-Numbers: TypeAlias = Array | Any
+# Callers pass arrays, numbers or nested lists, and get arrays. A function's body gets and returns a
+# `Vector` in place of the axes of fixed size.
+Scalar: TypeAlias = Annotated[Any, Shape(())]
+Vec3: TypeAlias = Annotated[Any, Shape((3,))]
+Quat: TypeAlias = Annotated[Any, Shape((4,))]
+Mat3: TypeAlias = Annotated[Any, Shape((3, 3))]
 
-Scalar: TypeAlias = Annotated[Numbers, Shape(())]
-Vec3: TypeAlias = Annotated[Numbers, Shape((3,))]
-Quat: TypeAlias = Annotated[Numbers, Shape((4,))]
-Mat3: TypeAlias = Annotated[Numbers, Shape((3, 3))]
-
-Rates: TypeAlias = Annotated[Numbers, Shape(("T", 3), outranks_first=True)]
-StepSizes: TypeAlias = Annotated[Numbers, Shape(("T",), stretches=True)]
-Keys: TypeAlias = Annotated[Numbers, Shape(("N", 4))]
+Rates: TypeAlias = Annotated[Any, Shape(("T", 3), outranks_first=True)]
+StepSizes: TypeAlias = Annotated[Any, Shape(("T",), stretches=True)]
+Keys: TypeAlias = Annotated[Any, Shape(("N", 4))]
 
 # For functions with an `axis`, which added leading axes would shift.
-Samples: TypeAlias = Annotated[Numbers, Shape((4,), leading="own")]
-PerSample: TypeAlias = Annotated[Numbers, Shape((), leading="own")]
+Samples: TypeAlias = Annotated[Any, Shape((4,), leading="own")]
+PerSample: TypeAlias = Annotated[Any, Shape((), leading="own")]
 
-# A function's body gets these as `stamps.Stamps`.
+# A body gets these as `stamps.Stamps`.
 SampleTimes: TypeAlias = Annotated[Any, Shape(("T",), clock="sets")]
 Times: TypeAlias = Annotated[Any, Shape(("N",), leading="none", clock="sets")]
 QueryTimes: TypeAlias = Annotated[Any, Shape((), leading="own", clock="reads")]

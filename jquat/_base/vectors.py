@@ -1,67 +1,109 @@
-"""Algebra on a short last axis, written out elementwise: a GPU's matmul keeps only three digits."""
+"""Short vectors held as separate components, which is how every kernel sees its arguments.
 
-from collections.abc import Iterable
+Products are then elementwise, which vectorises on a CPU and avoids a GPU's three-digit matmul.
+"""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
-from operator import add
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.invalid import inverse_root
+from jquat._base.packing import pack, unpack
 
 
-def parts(v: Array) -> list[Array]:
-    """Return the components along the last axis."""
-    return [jax.lax.index_in_dim(v, i, -1, keepdims=False) for i in range(v.shape[-1])]
+@jax.tree_util.register_pytree_node_class
+class Vector:
+    """Components that add, and scale by one number per item. A matrix is a vector of rows."""
+
+    __slots__ = ("parts",)
+    __array_ufunc__ = None  # so that a NumPy number on the left leaves the product to us
+
+    def __init__(self, *parts: Any) -> None:
+        self.parts = parts
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.parts)
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return Vector(*self.parts[index]) if isinstance(index, slice) else self.parts[index]
+
+    def __add__(self, other: "Vector") -> "Vector":
+        return Vector(*(a + b for a, b in zip(self, other, strict=True)))
+
+    def __sub__(self, other: "Vector") -> "Vector":
+        return Vector(*(a - b for a, b in zip(self, other, strict=True)))
+
+    def __neg__(self) -> "Vector":
+        return self.map(operator.neg)
+
+    def __mul__(self, factor: Any) -> "Vector":
+        return self.map(lambda part: part * factor)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: Any) -> "Vector":
+        return self * (1 / divisor)
+
+    def map(self, function: Callable[..., Any], *others: "Vector") -> "Vector":
+        """Apply `function` to each component, with the matching ones of `others`."""
+        return jax.tree.map(function, self, *others)
+
+    def tree_flatten(self) -> tuple[tuple[Any, ...], None]:
+        return self.parts, None
+
+    @classmethod
+    def tree_unflatten(cls, _: None, parts: Iterable[Any]) -> "Vector":
+        return cls(*parts)
+
+    @classmethod
+    def of(cls, array: Array, rank: int = 1) -> "Vector":
+        """Return the vector along the last axis of `array`, or for `rank` 2 the matrix along the last two."""
+        if rank == 1:
+            return cls(*unpack(array))
+        *batch, rows, columns = array.shape
+        entries = cls.of(array.reshape(*batch, rows * columns))
+        return cls(*(entries[i * columns : (i + 1) * columns] for i in range(rows)))
+
+    def array(self) -> Array:
+        flat = pack(jax.tree.leaves(self))
+        return (
+            flat.reshape(*flat.shape[:-1], len(self), len(self[0])) if isinstance(self[0], Vector) else flat
+        )
 
 
-def join(*components: Array) -> Array:
-    """Return the components along a new last axis."""
-    return jnp.stack(components, axis=-1)
+def total(terms: Iterable[Any]) -> Any:
+    return reduce(operator.add, terms)
 
 
-def total(terms: Iterable[Array]) -> Array:
-    return reduce(add, terms)
+def every(conditions: Iterable[Array]) -> Array:
+    return reduce(operator.and_, conditions)
 
 
-def scale(factor: Array, v: Array) -> Array:
-    """Return `v` times one number per vector."""
-    return factor[..., None] * v
+def where(condition: Array, a: Vector, b: Vector) -> Vector:
+    return a.map(lambda x, y: jnp.where(condition, x, y), b)
 
 
-def dot(a: Array, b: Array) -> Array:
-    return total(x * y for x, y in zip(parts(a), parts(b), strict=True))
+def dot(a: Vector, b: Vector) -> Any:
+    return total(x * y for x, y in zip(a, b, strict=True))
 
 
-def cross(a: Array, b: Array) -> Array:
-    (ax, ay, az), (bx, by, bz) = parts(a), parts(b)
-    return join(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
-
-
-def inverse_length(v: Array) -> Array:
-    """Return 1 / |v|, which is NaN for an invalid `v`."""
-    return inverse_root(dot(v, v))
-
-
-def unit(v: Array) -> Array:
-    return scale(inverse_length(v), v)
+def cross(a: Vector, b: Vector) -> Vector:
+    (ax, ay, az), (bx, by, bz) = a, b
+    return Vector(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
 
 def sign_of(x: Array) -> Array:
     """Return -1 below zero and 1 elsewhere, so that at either zero the stored sign stands."""
-    return jnp.where(x < 0, -1.0, 1.0).astype(x.dtype)
+    return jnp.where(x < 0, x.dtype.type(-1), x.dtype.type(1))
 
 
-def polar(v: Array) -> tuple[Array, Array]:
-    """Return the direction and length of a vector of any size. Zero gives +x and 0, with no gradient."""
-    size = jax.lax.stop_gradient(reduce(jnp.maximum, parts(jnp.abs(v))))
-    zero = size == 0
-    first = jnp.expand_dims(jnp.arange(v.shape[-1]) == 0, range(v.ndim - 1))
-    # Dividing by a power of two is exact, and stays so when XLA multiplies by the reciprocal.
-    _, exponent = jnp.frexp(size)
-    limit = jnp.finfo(v.dtype).maxexp - 2
-    size = jnp.ldexp(jnp.ones_like(size), jnp.clip(exponent, -limit, limit))
-    scaled = jnp.where(zero[..., None], first.astype(v.dtype), v / size[..., None])
-    length = jnp.sqrt(dot(scaled, scaled))
-    return scaled / length[..., None], jnp.where(zero, 0, size * length)
+def basis(size: int, axis: int = 0) -> Vector:
+    """Return the unit vector along `axis`. `basis(4)` is the identity rotation."""
+    return Vector(*(float(i == axis) for i in range(size)))

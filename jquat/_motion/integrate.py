@@ -3,24 +3,23 @@
 from typing import Literal, TypeAlias
 
 import jax
-import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.boundary import public
+from jquat._base.length import unit
+from jquat._base.sequences import chain, differences, earlier, first, last, later
 from jquat._base.shapes import at_least, per_sample, sample_axis
 from jquat._base.types import Frame, PerSample, Quat, Rates, Samples, SampleTimes, Scalar, StepSizes, Vec3
-from jquat._base.vectors import cross, scale, unit
+from jquat._base.vectors import Vector, cross
 from jquat._motion.running import running_product
-from jquat._rotation.algebra import assemble
 from jquat._rotation.rotvec import from_rotvec, per_time
 from jquat._tangent.difference import compose, minus
 
 Method: TypeAlias = Literal["exp", "normalized_euler"]
 
 
-def _turn(omega: Array, dt: Array, method: Method) -> Array:
-    v = scale(dt, omega)
-    return from_rotvec(v) if method == "exp" else unit(assemble(jnp.ones_like(v[..., 0]), v * 0.5))
+def _turn(v: Vector, method: Method) -> Vector:
+    return from_rotvec(v) if method == "exp" else unit(Vector(1.0, *(v * 0.5)))
 
 
 @public
@@ -33,7 +32,7 @@ def step(q: Quat, omega: Vec3, dt: Scalar, *, method: Method = "exp", frame: Fra
     >>> jq.step(jq.identity(), [0, 0, jnp.pi], 0.5)
     Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
     """
-    return compose(unit(q), _turn(omega, dt, method), frame)
+    return compose(unit(q), _turn(omega * dt, method), frame)
 
 
 @public
@@ -48,7 +47,7 @@ def integrate(
     >>> jq.angle(jq.integrate(jq.identity(), [[0, 0, 1], [0, 0, 2]], 0.1))
     Array([0. , 0.1, 0.3], dtype=float32)
     """
-    return running_product(q0, _turn(omega, dt, method), frame)
+    return running_product(q0, _turn(omega * dt, method), frame)
 
 
 @public
@@ -62,26 +61,24 @@ def integrate_samples(q0: Quat, omega: Rates, times: SampleTimes, *, frame: Fram
     >>> jq.angle(jq.integrate_samples(jq.identity(), [[0, 0, 0], [0, 0, 1], [0, 0, 2]], [0, 1, 2]))
     Array([0. , 0.5, 2. ], dtype=float32)
     """
-    at_least("jquat.integrate_samples", "omega", omega.shape[-2], 1)
-    h = times.steps().astype(omega.dtype)[..., None]
-    early, late = h * omega[..., :-1, :], h * omega[..., 1:, :]
+    at_least("jquat.integrate_samples", "omega", times.shape[-1], 1)
+    h = times.steps().astype(omega[0].dtype)
+    early, late = h * earlier(omega), h * later(omega)
     coning = cross(early, late) * (1 / 12 if frame == "body" else -1 / 12)
-    return running_product(q0, from_rotvec((early + late) / 2 - h * _sag(omega, h) + coning), frame)
+    turns = (early + late) / 2 - h * h * h / 12 * _curvature(omega, h) + coning
+    return running_product(q0, from_rotvec(turns), frame)
 
 
-def _sag(omega: Array, h: Array) -> Array | float:
-    """Return how far each step's chord lies above the local cubic, on average: h² omega'' / 12."""
-    if omega.shape[-2] < 3:
-        return 0.0
-    # Newton's divided differences, of second and third order.
-    second = jnp.diff(jnp.diff(omega, axis=-2) / h, axis=-2) / (h[..., :-1, :] + h[..., 1:, :])
-    if omega.shape[-2] == 3:
-        return h * h * second / 6
-    third = jnp.diff(second, axis=-2) / (h[..., :-2, :] + h[..., 1:-1, :] + h[..., 2:, :])
-    first = second[..., :1, :] - third[..., :1, :] * (h[..., 1:2, :] + h[..., :1, :] / 2)
-    third = jnp.concatenate([third, third[..., -1:, :]], axis=-2)
-    others = second + third * (h[..., :-1, :] + h[..., 1:, :] / 2)
-    return h * h * jnp.concatenate([first, others], axis=-2) / 6
+def _curvature(omega: Vector, h: Array) -> Vector:
+    """Return the local cubic's second derivative in the middle of each step, by divided differences."""
+    if h.shape[-1] < 2:
+        return Vector(0.0, 0.0, 0.0)
+    second = differences(differences(omega) / h) / (earlier(h) + later(h))
+    if h.shape[-1] == 2:
+        return 2 * second
+    third = differences(second) / (earlier(h, 2) + later(earlier(h)) + later(h, 2))
+    opening = first(second) - first(third) * (first(later(h)) + first(h) / 2)
+    return 2 * chain(opening, second + chain(third, last(third)) * (earlier(h) + later(h) / 2))
 
 
 @public
@@ -95,7 +92,8 @@ def angular_velocity(q: Samples, dt: PerSample, *, axis: int = -2, frame: Frame 
     Array([[0.    , 0.    , 0.2832]], dtype=float32)
     """
     axis = sample_axis("jquat.angular_velocity", q, axis)
-    at_least("jquat.angular_velocity", "q", q.shape[axis], 1)
-    later, earlier = jax.lax.slice_in_dim(q, 1, None, axis=axis), jax.lax.slice_in_dim(q, 0, -1, axis=axis)
-    dt = per_sample("jquat.angular_velocity", "dt", dt, later.shape[:-1], axis)
-    return per_time(minus(later, earlier, frame=frame), dt)
+    at_least("jquat.angular_velocity", "q", q[0].shape[axis], 1)
+    starts = q.map(lambda part: jax.lax.slice_in_dim(part, 0, -1, axis=axis))
+    ends = q.map(lambda part: jax.lax.slice_in_dim(part, 1, None, axis=axis))
+    dt = per_sample("jquat.angular_velocity", "dt", dt, starts[0].shape, axis)
+    return per_time(minus(ends, starts, frame=frame), dt)

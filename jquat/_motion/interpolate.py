@@ -4,12 +4,13 @@ import jax.numpy as jnp
 
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
+from jquat._base.length import or_basis
+from jquat._base.sequences import take
 from jquat._base.shapes import at_least
 from jquat._base.timeline import locate
 from jquat._base.types import Keys, Outside, Quat, QueryTimes, Times
 from jquat._motion.slerp import slerp
 from jquat._rotation.storage import unflip
-from jquat._tangent.difference import or_identity
 
 
 @public
@@ -24,12 +25,9 @@ def interpolate(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = "
     >>> jq.angle(jq.interpolate([0, 2], jq.from_rotvec([[0, 0, 0], [0, 0, 1]]), [0.5, 1, 3]))
     Array([0.25, 0.5 ,  nan], dtype=float32)
     """
-    at_least("jquat.interpolate", "keys", keys.shape[-2], 2)
+    at_least("jquat.interpolate", "keys", times.shape[0], 2)
     place = locate("jquat.interpolate", times, t, outside)
     keys = unflip(keys)
-    (a, a_valid), (b, b_valid) = (
-        or_identity(keys[..., place.index, :]),
-        or_identity(keys[..., place.index + 1, :]),
-    )
-    valid = a_valid & b_valid & jnp.array(place.valid, ndmin=a_valid.ndim)
-    return nan_unless(valid, slerp(a, b, place.fraction.astype(keys.dtype)))
+    (a, a_valid), (b, b_valid) = or_basis(take(keys, place.index)), or_basis(take(keys, place.index + 1))
+    fraction = jnp.array(place.fraction, a[0].dtype, ndmin=a_valid.ndim)
+    return nan_unless(a_valid & b_valid & jnp.array(place.valid, ndmin=a_valid.ndim), slerp(a, b, fraction))

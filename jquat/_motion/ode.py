@@ -10,10 +10,13 @@ from jax import Array
 from jquat._base.boundary import public
 from jquat._base.dtypes import real_array
 from jquat._base.invalid import nan_unless
+from jquat._base.length import unit
 from jquat._base.shapes import at_least, conform
 from jquat._base.types import Frame, Quat, Shape, Times
-from jquat._base.vectors import cross, unit
+from jquat._base.vectors import Vector, cross
 from jquat._tangent.difference import plus
+
+_NAME = "jquat.integrate_ode"
 
 # Each stage starts along the one before it, by a fraction of the step: (fractions, weights).
 _TABLEAUS = {
@@ -41,32 +44,33 @@ def integrate_ode(
     >>> jq.angle(jq.integrate_ode(lambda t, q: [0, 0, t], jq.identity(), [0.0, 1.0, 2.0]))
     Array([0. , 0.5, 2. ], dtype=float32)
     """
-    at_least("jquat.integrate_ode", "times", times.shape[0], 1)
+    at_least(_NAME, "times", times.shape[0], 1)
     fractions, weights = _TABLEAUS[method]
     handedness = 0.5 if frame == "body" else -0.5
 
-    def omega_at(t: Array, q: Array) -> Array:
-        arrays = {"q": q, "rate(t, q)": real_array("jquat.integrate_ode", "rate(t, q)", rate(t, q))}
-        specs = {"q": Shape((4,)), "rate(t, q)": Shape((3,))}
-        return jnp.asarray(conform("jquat.integrate_ode", specs, arrays)["rate(t, q)"], q.dtype)
+    dtype = q0[0].dtype
 
-    def advance(q: Array, interval: tuple[Array, Array]) -> tuple[Array, Array]:
-        t, h = interval
-        stage = h.astype(q.dtype) * omega_at(t, q)
+    def omega_at(t: Array, q: Vector) -> Vector:
+        arrays = {"q": q.array(), "rate(t, q)": real_array(_NAME, "rate(t, q)", rate(t, q.array()))}
+        omega = conform(_NAME, {"q": Shape((4,)), "rate(t, q)": Shape((3,))}, arrays)["rate(t, q)"]
+        return Vector.of(jnp.asarray(omega, dtype))
+
+    def advance(packed: Array, interval: tuple[Array, Array]) -> tuple[Array, Array]:
+        q, (t, h) = Vector.of(packed), interval
+        stage = h.astype(dtype) * omega_at(t, q)
         turn = weights[0] * stage
         for fraction, weight in zip(fractions[1:], weights[1:], strict=True):
             v = fraction * stage
-            stage = h.astype(q.dtype) * omega_at(t + fraction * h, plus(q, v, frame=frame))
+            stage = h.astype(dtype) * omega_at(t + fraction * h, plus(q, v, frame=frame))
             # The rate of v, not of q: Exp's inverse Jacobian, to the order that the method needs.
             stage += handedness * cross(v, stage) + cross(v, cross(v, stage)) / 12
             turn += weight * stage
-        q = plus(q, turn, frame=frame)
-        return q, q
+        packed = plus(q, turn, frame=frame).array()
+        return packed, packed
 
-    clock = jnp.asarray(times.reading)
-    q0 = unit(q0)
     # The rate may bring batch axes, or a sharding, that the scan's first carry must have already.
-    q0 = plus(q0, jnp.zeros_like(omega_at(clock[0], q0)))
-    starts = nan_unless(clock[1:] > clock[:-1], clock[:-1])
-    _, later = jax.lax.scan(advance, q0, (starts, jnp.asarray(times.steps())))
-    return jnp.moveaxis(jnp.concatenate([q0[None], later]), 0, -2)
+    zero = jnp.zeros_like(omega_at(times.reading[0], unit(q0))[0])
+    start = unit(q0).map(lambda part: jnp.array(part, ndmin=zero.ndim) + zero).array()
+    clock = jnp.asarray(times.reading)
+    _, rest = jax.lax.scan(advance, start, (nan_unless(clock[1:] > clock[:-1], clock[:-1]), times.steps()))
+    return jnp.moveaxis(jnp.concatenate([start[None], rest]), 0, -2)

@@ -8,24 +8,9 @@ from jax.typing import DTypeLike
 
 from jquat._base.boundary import public
 from jquat._base.dtypes import float_dtype
+from jquat._base.length import inverse_length, polar, unit
 from jquat._base.types import Quat, Scalar, Vec3
-from jquat._base.vectors import inverse_length, join, parts, polar, scale, unit
-
-
-def hamilton(a: Sequence[Array], b: Sequence[Array]) -> list[Array]:
-    """Return the product of two quaternions that are held as four components each."""
-    (aw, ax, ay, az), (bw, bx, by, bz) = a, b
-    return [
-        aw * bw - ax * bx - ay * by - az * bz,
-        aw * bx + ax * bw + ay * bz - az * by,
-        aw * by - ax * bz + ay * bw + az * bx,
-        aw * bz + ax * by - ay * bx + az * bw,
-    ]
-
-
-def assemble(w: Array, vector: Array) -> Array:
-    """Return the quaternion with scalar part `w` and the given vector part."""
-    return jnp.concatenate([w[..., None], vector], axis=-1)
+from jquat._base.vectors import Vector, cross, every
 
 
 def identity(shape: int | Sequence[int] = (), dtype: DTypeLike | None = None) -> Quat:
@@ -34,7 +19,8 @@ def identity(shape: int | Sequence[int] = (), dtype: DTypeLike | None = None) ->
     >>> jq.identity()
     Array([1., 0., 0., 0.], dtype=float32)
     """
-    return jnp.zeros(shape, float_dtype("jquat.identity", dtype))[..., None].repeat(4, -1).at[..., 0].set(1)
+    zeros = jnp.zeros(shape, float_dtype("jquat.identity", dtype))
+    return zeros[..., None] + jnp.array([1, 0, 0, 0], zeros.dtype, ndmin=zeros.ndim + 1)
 
 
 @public
@@ -44,7 +30,7 @@ def pure(v: Vec3) -> Quat:
     >>> jq.pure([1, 2, 3])
     Array([0., 1., 2., 3.], dtype=float32)
     """
-    return assemble(jnp.zeros_like(v[..., 0]), v)
+    return Vector(0.0, *v)
 
 
 @public
@@ -56,7 +42,13 @@ def mul(a: Quat, b: Quat) -> Quat:
     >>> jq.mul([0, 1, 0, 0], [0, 0, 1, 0])  # i j = k
     Array([0., 0., 0., 1.], dtype=float32)
     """
-    return join(*hamilton(parts(a), parts(b)))
+    (aw, ax, ay, az), (bw, bx, by, bz) = a, b
+    return Vector(
+        aw * bw - ax * bx - ay * by - az * bz,
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+    )
 
 
 @public
@@ -66,7 +58,7 @@ def conj(q: Quat) -> Quat:
     >>> jq.conj([1, 2, 3, 4])
     Array([ 1., -2., -3., -4.], dtype=float32)
     """
-    return q * jnp.array([1, -1, -1, -1], q.dtype, ndmin=q.ndim)
+    return Vector(q[0], *-q[1:])
 
 
 @public
@@ -88,7 +80,8 @@ def inv(q: Quat) -> Quat:
     >>> jq.inv([1, 1, 1, 1])
     Array([ 0.25, -0.25, -0.25, -0.25], dtype=float32)
     """
-    return scale(inverse_length(q), conj(unit(q)))
+    r = inverse_length(q)
+    return conj(r * q) * r
 
 
 @public
@@ -108,7 +101,7 @@ def is_valid(q: Quat) -> Array:
     >>> jq.is_valid([[2, 0, 0, 0], [0, 0, 0, 0]])
     Array([ True, False], dtype=bool)
     """
-    return jnp.isfinite(q).all(-1) & (q != 0).any(-1)
+    return every(q.map(jnp.isfinite)) & ~every(part == 0 for part in q)
 
 
 @public
@@ -118,12 +111,9 @@ def rotate(q: Quat, v: Vec3) -> Vec3:
     >>> jq.rotate(jq.from_rotvec([0, 0, jnp.pi / 2]), [1, 0, 0])
     Array([0., 1., 0.], dtype=float32)
     """
-    r = inverse_length(q)
-    (w, x, y, z), (vx, vy, vz) = (r * part for part in parts(q)), parts(v)
-    tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)
-    return join(
-        vx + w * tx + (y * tz - z * ty), vy + w * ty + (z * tx - x * tz), vz + w * tz + (x * ty - y * tx)
-    )
+    q = unit(q)
+    t = 2 * cross(q[1:], v)
+    return v + q[0] * t + cross(q[1:], t)
 
 
 @public

@@ -1,14 +1,13 @@
 """Rotation matrices."""
 
-from functools import reduce
-
 import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
+from jquat._base.length import inverse_length, unit
 from jquat._base.types import Mat3, Quat
-from jquat._base.vectors import cross, dot, inverse_length, join, parts, scale, sign_of
+from jquat._base.vectors import Vector, cross, dot, every, sign_of, where
 
 _TOLERANCE = 0.1  # on the entries of MᵀM - I: a rotation typed to two decimals is well inside
 
@@ -22,13 +21,12 @@ def to_matrix(q: Quat) -> Mat3:
            [1., 0., 0.],
            [0., 1., 0.]], dtype=float32)
     """
-    r = inverse_length(q)
-    w, x, y, z = (r * part for part in parts(q))
-    return join(
-        *(1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
-        *(2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
-        *(2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
-    ).reshape(*q.shape[:-1], 3, 3)
+    w, x, y, z = unit(q)
+    return Vector(
+        Vector(1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
+        Vector(2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
+        Vector(2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
+    )
 
 
 @public
@@ -41,32 +39,29 @@ def from_matrix(m: Mat3) -> Quat:
     Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
     """
     q = largest_row(outer_product(m))
-    return scale(nan_unless(_is_rotation(m), sign_of(q[..., 0]) * inverse_length(q)), q)
+    return nan_unless(_is_rotation(m), sign_of(q[0]) * inverse_length(q)) * q
 
 
-def outer_product(m: Array) -> list[list[Array]]:
+def outer_product(m: Vector) -> Vector:
     """Return the entries of 4 q qᵀ, which are linear in those of q's rotation matrix `m`."""
-    (xx, yx, zx), (xy, yy, zy), (xz, yz, zz) = map(parts, parts(m))
-    return [
-        [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
-        [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
-        [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy],
-        [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
-    ]
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = m
+    return Vector(
+        Vector(1 + xx + yy + zz, zy - yz, xz - zx, yx - xy),
+        Vector(zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx),
+        Vector(xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy),
+        Vector(yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz),
+    )
 
 
-def largest_row(outer: list[list[Array]]) -> Array:
+def largest_row(outer: Vector) -> Vector:
     """Return the row of q qᵀ with the largest diagonal entry: the multiple of q that is safest from zero."""
     best, pivot = outer[0], outer[0][0]
-    for i, row in enumerate(outer[1:], 1):
-        best = [jnp.where(row[i] > pivot, new, old) for new, old in zip(row, best, strict=True)]
-        pivot = jnp.maximum(row[i], pivot)
-    return join(*best)
+    for i in range(1, len(outer)):
+        best, pivot = where(outer[i][i] > pivot, outer[i], best), jnp.maximum(outer[i][i], pivot)
+    return best
 
 
-def _is_rotation(m: Array) -> Array:
-    x, y, z = parts(m)
+def _is_rotation(m: Vector) -> Array:
+    x, y, z = (Vector(*column) for column in zip(*m, strict=True))
     errors = dot(x, x) - 1, dot(y, y) - 1, dot(z, z) - 1, dot(x, y), dot(y, z), dot(z, x)
-    return reduce(
-        jnp.logical_and, (jnp.abs(error) <= _TOLERANCE for error in errors), dot(cross(x, y), z) > 0
-    )
+    return every(jnp.abs(error) <= _TOLERANCE for error in errors) & (dot(cross(x, y), z) > 0)

@@ -6,10 +6,10 @@ from jax import Array
 
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
+from jquat._base.length import inverse_length, polar, unit
 from jquat._base.series import arc, cos_sqrt
 from jquat._base.types import Quat, Scalar, Vec3
-from jquat._base.vectors import dot, inverse_length, polar, scale, sign_of, unit
-from jquat._rotation.algebra import assemble
+from jquat._base.vectors import Vector, dot, sign_of
 
 
 @public
@@ -22,7 +22,7 @@ def from_rotvec(v: Vec3) -> Quat:
     Array([0.8776, 0.4794, 0.    , 0.    ], dtype=float32)
     """
     cos, slope = cos_sqrt(dot(v, v) * 0.25, 1)
-    return assemble(cos, scale(-slope, v))
+    return Vector(cos, *(-slope * v))
 
 
 @public
@@ -34,24 +34,8 @@ def to_rotvec(q: Quat) -> Vec3:
     >>> jq.to_rotvec([1, 0, 0, 1])
     Array([0.    , 0.    , 1.5708], dtype=float32)
     """
-    return _log(q)
-
-
-@jax.custom_jvp
-def _log(q: Array) -> Array:
-    r = sign_of(q[..., 0]) * inverse_length(q)
-    return scale(2 * r * arc(1 - q[..., 0] * r, 0), q[..., 1:])
-
-
-@_log.defjvp
-def _log_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
-    # Written out, the tangent needs two scalars per item, and no pass back through the polynomial.
-    (q,), (dq,) = primals, tangents
-    r = sign_of(q[..., 0]) * inverse_length(q)
-    cos, u, du = q[..., 0] * r, scale(r, q[..., 1:]), dq[..., 1:]
-    ratio = arc(1 - cos, 0)
-    dratio = (cos * arc(1 - cos, 1) - ratio) * (u * du).sum(-1) - dq[..., 0]
-    return scale(2 * r * ratio, q[..., 1:]), scale(2 * r * ratio, du) + scale(2 * r * dratio, u)
+    r = sign_of(q[0]) * inverse_length(q)
+    return 2 * r * arc(1 - r * q[0], 0) * q[1:]
 
 
 @public
@@ -66,9 +50,9 @@ def quat2vel(q: Quat, dt: Scalar = 1.0) -> Vec3:
     return per_time(to_rotvec(q), dt)
 
 
-def per_time(turn: Array, dt: Array) -> Array:
+def per_time(turn: Vector, dt: Array) -> Vector:
     """Return the rate `turn / dt`, which is NaN, not infinite or zero, for an invalid `dt`."""
-    return turn / nan_unless((dt != 0) & jnp.isfinite(dt), dt)[..., None]
+    return turn / nan_unless((dt != 0) & jnp.isfinite(dt), dt)
 
 
 @public
@@ -78,7 +62,7 @@ def from_axis_angle(axis: Vec3, angle: Scalar) -> Quat:
     >>> jq.from_axis_angle([0, 0, 5], jnp.pi / 2)
     Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
     """
-    return from_rotvec(scale(angle, unit(axis)))
+    return from_rotvec(angle * unit(axis))
 
 
 @public
@@ -106,4 +90,4 @@ def power(q: Quat, t: Scalar) -> Quat:
     >>> jq.power([0, 1, 0, 0], 0.5)
     Array([0.7071, 0.7071, 0.    , 0.    ], dtype=float32)
     """
-    return from_rotvec(scale(t, to_rotvec(q)))
+    return from_rotvec(t * to_rotvec(q))

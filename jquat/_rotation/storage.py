@@ -4,9 +4,10 @@ import jax
 import jax.numpy as jnp
 
 from jquat._base.boundary import public
+from jquat._base.length import polar
 from jquat._base.shapes import sample_axis
 from jquat._base.types import Quat, Samples
-from jquat._base.vectors import dot, parts, polar, scale, sign_of
+from jquat._base.vectors import Vector, basis, dot, sign_of, where
 from jquat._rotation.algebra import is_valid
 
 
@@ -17,7 +18,7 @@ def from_xyzw(q: Quat) -> Quat:
     >>> jq.from_xyzw([1, 2, 3, 4])
     Array([4., 1., 2., 3.], dtype=float32)
     """
-    return jnp.roll(q, 1, axis=-1)
+    return Vector(q[3], *q[:3])
 
 
 @public
@@ -27,7 +28,7 @@ def to_xyzw(q: Quat) -> Quat:
     >>> jq.to_xyzw([4, 1, 2, 3])
     Array([1., 2., 3., 4.], dtype=float32)
     """
-    return jnp.roll(q, -1, axis=-1)
+    return Vector(*q[1:], q[0])
 
 
 @public
@@ -39,10 +40,10 @@ def canonical(q: Quat) -> Quat:
     >>> jq.canonical([-1, 2, 3, 4])
     Array([ 1., -2., -3., -4.], dtype=float32)
     """
-    *others, leading = parts(q)
-    for part in reversed(others):
+    leading = q[3]
+    for part in q[2], q[1], q[0]:
         leading = jnp.where(part != 0, part, leading)
-    return scale(sign_of(leading), q)
+    return sign_of(leading) * q
 
 
 @public
@@ -56,13 +57,13 @@ def unflip(q: Samples, *, axis: int = -2) -> Samples:
            [4., 2., 1., 1.]], dtype=float32)
     """
     axis = sample_axis("jquat.unflip", q, axis)
-    if q.size == 0:
-        return q
-    direction, _ = polar(jax.lax.stop_gradient(jnp.where(is_valid(q)[..., None], q, 1)))
     valid = is_valid(q)
+    if valid.size == 0:
+        return q
     position = jax.lax.broadcasted_iota(jnp.int32, valid.shape, axis)
     latest_valid = jax.lax.cummax(jnp.where(valid, position, -1), axis)
     before = jnp.where(position > 0, jnp.roll(latest_valid, 1, axis), -1)
-    previous = jnp.take_along_axis(direction, before[..., None], axis, mode="clip")
+    direction, _ = polar(where(valid, jax.lax.stop_gradient(q), basis(4)))
+    previous = direction.map(lambda part: jnp.take_along_axis(part, before, axis, mode="clip"))
     flips = valid & (before >= 0) & (dot(direction, previous) < 0)
-    return jnp.where((jnp.cumsum(flips, axis, jnp.int32) % 2 == 1)[..., None], -q, q)
+    return where(jnp.cumsum(flips, axis, jnp.int32) % 2 == 1, -q, q)

@@ -1,31 +1,25 @@
 """Steps between attitudes, in the body frame or the world frame."""
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.boundary import public
-from jquat._base.invalid import in_range, nan_unless
+from jquat._base.invalid import nan_unless
+from jquat._base.length import inverse_length, or_basis, unit
 from jquat._base.types import Frame, Quat, Vec3
-from jquat._base.vectors import dot, inverse_length, scale, sign_of, unit
+from jquat._base.vectors import Vector, dot, sign_of
 from jquat._rotation.algebra import conj, mul, pure
 from jquat._rotation.rotvec import from_rotvec, to_rotvec
 
 
-def compose(q: Array, turn: Array, frame: Frame) -> Array:
+def compose(q: Vector, turn: Vector, frame: Frame) -> Vector:
     """Return `q` followed by `turn`: a body-frame turn multiplies on the right, a world one on the left."""
     return mul(q, turn) if frame == "body" else mul(turn, q)
 
 
-def or_identity(q: Array) -> tuple[Array, Array]:
-    """Return `q` with the identity for each invalid item, and which items were valid."""
-    valid = in_range(dot(q, q))
-    return jnp.where(valid[..., None], q, jnp.array([1, 0, 0, 0], q.dtype, ndmin=q.ndim)), valid
-
-
-def masked_relative(target: Array, origin: Array, frame: Frame = "body") -> tuple[Array, Array]:
+def masked_relative(target: Vector, origin: Vector, frame: Frame = "body") -> tuple[Vector, Array]:
     """Return `relative` with a stand-in for invalid items, so that none reaches a gradient, and the mask."""
-    (target, target_valid), (origin, origin_valid) = or_identity(target), or_identity(origin)
+    (target, target_valid), (origin, origin_valid) = or_basis(target), or_basis(origin)
     return relative(target, origin, frame=frame), target_valid & origin_valid
 
 
@@ -39,13 +33,10 @@ def relative(target: Quat, origin: Quat, *, frame: Frame = "body") -> Quat:
     Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
     """
     # Nearby attitudes subtract exactly, so taking ±origin off first keeps a small angle's digits.
-    overlap, square = dot(target, origin), dot(origin, origin)
-    shift = jax.lax.stop_gradient(jnp.where(2 * jnp.abs(overlap) > square, sign_of(overlap), 0))
-    product = compose(conj(origin), target - scale(shift, origin), frame)
-    product = jnp.where(
-        jnp.array([True, False, False, False], ndmin=product.ndim), overlap[..., None], product
-    )
-    return scale(inverse_length(target) * inverse_length(origin), product)
+    overlap = dot(target, origin)
+    shift = jnp.where(2 * jnp.abs(overlap) > dot(origin, origin), sign_of(overlap), 0)
+    product = Vector(overlap, *compose(conj(origin), target - shift * origin, frame)[1:])
+    return inverse_length(target) * inverse_length(origin) * product
 
 
 @public

@@ -4,10 +4,11 @@ from jax import Array
 
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
+from jquat._base.length import or_basis
 from jquat._base.types import Quat, Scalar
 from jquat._base.vectors import dot
 from jquat._rotation.rotvec import to_axis_angle, to_rotvec
-from jquat._tangent.difference import masked_relative, or_identity
+from jquat._tangent.difference import masked_relative
 
 
 @public
@@ -19,7 +20,7 @@ def angle(q: Quat) -> Scalar:
     >>> jq.angle([1, 0, 0, 1])
     Array(1.5708, dtype=float32)
     """
-    q, valid = or_identity(q)
+    q, valid = or_basis(q)
     return nan_unless(valid, to_axis_angle(q)[1])
 
 
@@ -60,7 +61,7 @@ def chordal_distance_sq(a: Quat, b: Quat) -> Scalar:
     Array(8., dtype=float32)
     """
     turn, valid = masked_relative(a, b)
-    return nan_unless(valid, 8 * dot(turn[..., 1:], turn[..., 1:]))
+    return nan_unless(valid, 8 * dot(turn[1:], turn[1:]))
 
 
 @public

@@ -1,0 +1,71 @@
+"""The two ways between an array's short last axis and its components.
+
+XLA's CPU backend vectorises a kernel that reads by slices and writes by selecting on the index, and
+runs several times slower when it writes by `stack`. Autodiff would transpose a slice into a pad and a
+select into a sum, and lose that. So the two are linear primitives, each the other's transpose.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir
+
+
+def unpack(array: Array) -> Sequence[Array]:
+    """Return the components along the last axis."""
+    return _unpack.bind(array)
+
+
+def pack(components: Sequence[Any]) -> Array:
+    """Return the components, which broadcast, along a new last axis."""
+    return _pack.bind(*alike(components))[0]
+
+
+def alike(values: Sequence[Any]) -> Sequence[Array]:
+    """Return `values` with one shape, dtype and sharding, as a `pack` or a scan's carry needs."""
+    kinds = {jax.typeof(value): value for value in values}
+    if len(kinds) == 1:
+        return values
+    zero = sum(jnp.zeros_like(value) for value in kinds.values())
+    return [value if jax.typeof(value) == jax.typeof(zero) else value + zero for value in values]
+
+
+def _slices(array: Array) -> list[Array]:
+    return [jax.lax.index_in_dim(array, i, array.ndim - 1, keepdims=False) for i in range(array.shape[-1])]
+
+
+def _selection(*components: Array) -> list[Array]:
+    index = jax.lax.broadcasted_iota(
+        jnp.int32, (*[1] * components[0].ndim, len(components)), components[0].ndim
+    )
+    packed = components[-1][..., None]
+    for i, component in enumerate(components[:-1]):
+        packed = jnp.where(index == i, component[..., None], packed)
+    return [packed]
+
+
+def _linear_primitive(name: str, plain: Callable[..., Any], transpose: Callable[..., Any]) -> Primitive:
+    primitive = Primitive(name)
+    primitive.multiple_results = True
+    primitive.def_impl(plain)
+    primitive.def_abstract_eval(lambda *types: jax.make_jaxpr(plain)(*types).out_avals)
+    mlir.register_lowering(primitive, mlir.lower_fun(plain, multiple_results=True))
+    ad.deflinear2(primitive, lambda cotangents, *_: transpose(*map(ad.instantiate_zeros, cotangents)))
+
+    def batched(values: Sequence[Array], axes: Sequence[int | None]) -> tuple[Any, list[int]]:
+        in_front = [
+            x[None] if i is None else jnp.moveaxis(x, i, 0) for x, i in zip(values, axes, strict=True)
+        ]
+        results = primitive.bind(*alike(in_front))
+        return results, [0] * len(results)
+
+    batching.primitive_batchers[primitive] = batched
+    return primitive
+
+
+_unpack = _linear_primitive("jquat_unpack", _slices, lambda *components: [pack(components)])
+_pack = _linear_primitive("jquat_pack", _selection, unpack)
