@@ -20,9 +20,8 @@ PAGES = [page for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")] if "`
 
 
 @pytest.fixture(autouse=True)
-def as_users_have_it():
-    with jax.enable_x64(False), jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
-        yield
+def jax_settings():
+    """Examples run as users run them, under JAX's defaults."""
 
 
 class RoundingChecker(doctest.OutputChecker):

@@ -27,12 +27,13 @@ def public(body: Callable[P, R]) -> Callable[P, R]:
     axes as a `Vector`. Every other argument is static, and is checked if it is a `Literal`.
     Called with a `Vector`, as from another body, the function is just `body`.
     """
+    plain: Callable[..., Any] = body
     contract = _Contract(body)
 
     @wraps(body)
     def checked(*args: Any, **kwargs: Any) -> Any:
         arguments, dtype = contract.apply(contract.bind(args, kwargs))
-        return jax.tree.map(lambda value: _as_array(value, dtype), body(**arguments), is_leaf=_is_vector)
+        return jax.tree.map(lambda value: _as_array(value, dtype), plain(**arguments), is_leaf=_is_vector)
 
     # A callback may close over tracers or changing state, which a cache keyed on it would freeze.
     run = (

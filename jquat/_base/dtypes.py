@@ -51,7 +51,7 @@ def promote(function: str, arrays: Mapping[str, Any]) -> tuple[dict[str, Array],
         require_real(function, name, array.dtype)
         if jnp.issubdtype(array.dtype, jnp.floating) and not (isinstance(value, Weak) or array.weak_type):
             strong.append(array.dtype)
-    result = jnp.result_type(*strong or [float])
+    result = jnp.result_type(*strong, float)
     return {name: array.astype(working_dtype(result)) for name, array in plain.items()}, result
 
 

@@ -39,10 +39,11 @@ def _slices(array: Array) -> list[Array]:
 
 
 def _selection(*components: Array) -> list[Array]:
-    index = jax.lax.broadcasted_iota(
-        jnp.int32, (*[1] * components[0].ndim, len(components)), components[0].ndim
+    packed = jnp.broadcast_to(components[-1][..., None], (*components[0].shape, len(components)))
+    # Full size, or XLA hoists the masks out of loops and no longer knows what they hold.
+    index = jnp.zeros_like(packed, jnp.int32) + jax.lax.broadcasted_iota(
+        jnp.int32, packed.shape, packed.ndim - 1
     )
-    packed = components[-1][..., None]
     for i, component in enumerate(components[:-1]):
         packed = jnp.where(index == i, component[..., None], packed)
     return [packed]

@@ -38,11 +38,11 @@ def differences(series: Any) -> Any:
     return later(series) - earlier(series)
 
 
-def chain(*series: Series) -> Series:
-    """Return the series end to end. Their leading axes broadcast."""
+def chain(*series: Series, axis: int = -1) -> Series:
+    """Return the series end to end. Their other axes broadcast."""
 
     def concatenate(*parts: Any) -> Any:
-        zero = jnp.zeros_like(alike([part.sum(-1, keepdims=True) for part in parts])[0])
-        return jnp.concatenate([part + zero for part in parts], axis=-1)
+        zero = jnp.zeros_like(alike([part.sum(axis, keepdims=True) for part in parts])[0])
+        return jnp.concatenate([part + zero for part in parts], axis)
 
     return jax.tree.map(concatenate, *series)

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from decimal import Decimal, localcontext
 from functools import cache, partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -40,7 +41,7 @@ def cos_sqrt(s: Array, order: int) -> tuple[Array, ...]:
 
 
 @cos_sqrt.defjvp
-def _cos_sqrt_jvp(order: int, primals: tuple[Array], tangents: tuple[Array]) -> tuple[tuple[Array, ...], ...]:
+def _cos_sqrt_jvp(order: int, primals: tuple[Array], tangents: tuple[Array]) -> tuple[Any, Any]:
     family = cos_sqrt(*primals, order + 1)
     return family[:-1], tuple(slope * tangents[0] for slope in family[1:])
 
@@ -65,7 +66,8 @@ def _arc_term(n: int) -> Decimal:
 
 
 def _polynomial(term: Callable[[int], Decimal], order: int, width: float, x: Array) -> Array:
-    *lower, value = _coefficients(term, order, width, float(jnp.finfo(x.dtype).eps))
+    *lower, second, top = _coefficients(term, order, width, float(jnp.finfo(x.dtype).eps))
+    value = top * x + second
     for coefficient in reversed(lower):
         value = value * x + coefficient
     return value

@@ -27,11 +27,6 @@ class Stamps:
     def shape(self) -> tuple[int, ...]:
         return self.coarse.shape
 
-    @property
-    def ulp(self) -> Array:
-        """Roughly how far rounding may have moved each stamp before it got here."""
-        return self.eps * jnp.abs(jax.lax.stop_gradient(self.reading))
-
     def __getitem__(self, index: Any) -> "Stamps":
         return jax.tree.map(lambda part: part[index], self)
 

@@ -15,7 +15,7 @@ _END_ULPS = 4
 class Place(NamedTuple):
     """A query's interval, how far through it is, and whether it has an answer at all."""
 
-    index: Array
+    interval: Array
     fraction: Array
     valid: Array
     held: Array  # beyond an end and at rest there
@@ -31,9 +31,10 @@ def locate(function: str, times: Stamps, t: Stamps, outside: Outside) -> Place:
     index = jnp.clip(jnp.searchsorted(times.sortable(), t.sortable(), side="right") - 1, 0, count - 1)
     fraction = (t - times[index]) / jnp.where(ordered, steps[index], 1)
 
-    slack = _END_ULPS * (jnp.maximum(times.ulp[0], times.ulp[-1]) + t.ulp)
+    size = jnp.maximum(jnp.abs(times.reading[0]), jnp.abs(times.reading[-1]))
+    slack = _END_ULPS * max(times.eps, t.eps) * size
     beyond = (times[0] - t > slack) | (t - times[-1] > slack)
-    resolved = t.ulp * count <= 2 * (times[-1] - times[0])
+    resolved = t.eps * size * count <= 2 * (times[-1] - times[0])  # or rounding has merged the queries
     return _place(index, fraction, ordered & (resolved | beyond), beyond, outside)
 
 

@@ -47,7 +47,7 @@ def integrate(
     >>> jq.angle(jq.integrate(jq.identity(), [[0, 0, 1], [0, 0, 2]], 0.1))
     Array([0. , 0.1, 0.3], dtype=float32)
     """
-    return running_product(q0, _turn(omega * dt, method), frame)
+    return running_product(unit(q0), _turn(omega * dt, method), frame)
 
 
 @public
@@ -66,7 +66,7 @@ def integrate_samples(q0: Quat, omega: Rates, times: SampleTimes, *, frame: Fram
     early, late = h * earlier(omega), h * later(omega)
     coning = cross(early, late) * (1 / 12 if frame == "body" else -1 / 12)
     turns = (early + late) / 2 - h * h * h / 12 * _curvature(omega, h) + coning
-    return running_product(q0, from_rotvec(turns), frame)
+    return running_product(unit(q0), from_rotvec(turns), frame)
 
 
 def _curvature(omega: Vector, h: Array) -> Vector:

@@ -28,6 +28,9 @@ def interpolate(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = "
     at_least("jquat.interpolate", "keys", times.shape[0], 2)
     place = locate("jquat.interpolate", times, t, outside)
     keys = unflip(keys)
-    (a, a_valid), (b, b_valid) = or_basis(take(keys, place.index)), or_basis(take(keys, place.index + 1))
+    (a, a_valid), (b, b_valid) = (
+        or_basis(take(keys, place.interval)),
+        or_basis(take(keys, place.interval + 1)),
+    )
     fraction = jnp.array(place.fraction, a[0].dtype, ndmin=a_valid.ndim)
     return nan_unless(a_valid & b_valid & jnp.array(place.valid, ndmin=a_valid.ndim), slerp(a, b, fraction))

@@ -35,7 +35,7 @@ def integrate_ode(
     method: Literal["exp", "midpoint", "rkmk4"] = "rkmk4",
     frame: Frame = "body",
 ) -> Quat:
-    """Solve dq/dt = derivative(q, rate(t, q)), with one step between `times`. `(..., 4), (N,) -> (..., N, 4)`.
+    """Solve dq/dt = derivative(q, rate(t, q)), with a step between `times`. `(..., 4), (N,) -> (..., N, 4)`.
 
     The methods are Runge-Kutta-Munthe-Kaas schemes: `"exp"` has order 1, `"midpoint"` 2 and `"rkmk4"` 4.
     Gradients reach whatever `rate` closes over. `rate` sees rounded times, so subtract the first from

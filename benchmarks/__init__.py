@@ -1,0 +1,1 @@
+"""jquat beside its peers: `python -m benchmarks --help`."""

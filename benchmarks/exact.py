@@ -1,0 +1,124 @@
+"""The kernels' formulas in mpmath, and the measure of accuracy that the tests and the benchmark share.
+
+A formula takes lists of `mpf`. It also takes `at`, its arguments at the base point, and chooses the short
+arc there, so that its derivatives at a half turn are the one-sided ones.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import mpmath as mp
+import numpy as np
+
+Numbers = list[Any]
+Formula = Callable[..., Numbers]
+
+
+def mul(a: Numbers, b: Numbers) -> Numbers:
+    vector = [
+        a[0] * b[i] + b[0] * a[i] + a[j] * b[k] - a[k] * b[j] for i, j, k in [(1, 2, 3), (2, 3, 1), (3, 1, 2)]
+    ]
+    return [a[0] * b[0] - mp.fdot(a[1:], b[1:]), *vector]
+
+
+def conj(q: Numbers) -> Numbers:
+    return [q[0], *(-x for x in q[1:])]
+
+
+def unit(v: Numbers) -> Numbers:
+    return [x / mp.norm(v) for x in v]
+
+
+def from_rotvec(v: Numbers, at: Any = None) -> Numbers:
+    return [mp.cos(mp.norm(v) / 2), *(mp.sinc(mp.norm(v) / 2) / 2 * x for x in v)]
+
+
+def to_rotvec(q: Numbers, at: Sequence[Numbers]) -> Numbers:
+    w, *u = q if at[0][0] >= 0 else [-x for x in q]
+    return [(2 * mp.atan2(mp.norm(u), w) / mp.norm(u) if any(u) else 0) * x for x in u]
+
+
+def quat2vel(q: Numbers, dt: Numbers, at: Sequence[Numbers]) -> Numbers:
+    return [x / dt[0] for x in to_rotvec(q, at)]
+
+
+def plus(q: Numbers, delta: Numbers, at: Any = None) -> Numbers:
+    return mul(unit(q), from_rotvec(delta))
+
+
+def minus(target: Numbers, origin: Numbers, at: Sequence[Numbers]) -> Numbers:
+    return to_rotvec(mul(conj(origin), target), [[mp.fdot(at[0], at[1])]])
+
+
+def slerp(a: Numbers, b: Numbers, t: Numbers, at: Sequence[Numbers]) -> Numbers:
+    return plus(a, [t[0] * x for x in minus(b, a, at)])
+
+
+def true_derivatives(
+    formula: Formula, point: Sequence[np.ndarray], direction: Sequence[np.ndarray], order: int
+) -> np.ndarray:
+    """Return the value and the derivatives along `direction`, by central differences at 200 digits."""
+    with mp.workdps(200):
+        at, along = (
+            [[mp.mpf(float(x)) for x in np.ravel(array)] for array in arrays] for arrays in (point, direction)
+        )
+        h, reach = mp.mpf(10) ** -25, range(-order, order + 1)
+        moved = {
+            i: [[x + i * h * d for x, d in zip(*pair, strict=True)] for pair in zip(at, along, strict=True)]
+            for i in reach
+        }
+        samples = {i: mp.matrix(formula(*moved[i], at=at)) for i in reach}
+        differences = [
+            sum((-1) ** j * mp.binomial(n, j) * samples[n - 2 * j] for j in range(n + 1)) / (2 * h) ** n
+            for n in range(order + 1)
+        ]
+        return np.array([[float(x) for x in difference] for difference in differences])
+
+
+def jax_derivatives(
+    function: Callable[..., Any], points: Any, directions: Any, order: int, reverse: bool
+) -> np.ndarray:
+    """Return `function`'s counterpart of `true_derivatives`, for a batch of points and directions."""
+
+    def at_one(point: Any, direction: Any) -> jax.Array:
+        def along(s: jax.Array) -> jax.Array:
+            return function(*(x + s * d for x, d in zip(point, direction, strict=True))).ravel()
+
+        def component(s: jax.Array, chosen: jax.Array) -> jax.Array:
+            return (along(s) * chosen).sum()
+
+        zero = jnp.zeros((), point[0].dtype)
+        chosen = jnp.eye(jax.eval_shape(along, zero).size, dtype=zero.dtype)
+        derivatives: list[Any] = [component]
+        for _ in range(order):
+            derivatives.append((jax.grad if reverse else jax.jacfwd)(derivatives[-1]))
+        return jnp.stack([jax.vmap(derivative, (None, 0))(zero, chosen) for derivative in derivatives])
+
+    return np.asarray(jax.jit(jax.vmap(at_one))(points, directions), np.float64)
+
+
+def errors_in_eps(
+    function: Callable[..., Any],
+    formula: Formula,
+    points: Sequence[np.ndarray],
+    order: int = 3,
+    reverse: bool = False,
+) -> np.ndarray:
+    """Return the error of each point and order, in eps, over max(1, the largest true derivative there).
+
+    `points` holds one array per argument, already rounded to the dtype. Three unit directions are tried.
+    """
+    tries, count, dtype = 3, len(points[0]), points[0].dtype
+    points = [np.repeat(array, tries, axis=0) for array in points]
+    rng = np.random.default_rng(0)
+    raw = [rng.normal(size=array.shape) for array in points]
+    length = np.sqrt(sum((array**2).reshape(count * tries, -1).sum(-1) for array in raw))
+    directions = [(array.T / length).T.astype(dtype) for array in raw]
+
+    pairs = zip(zip(*points, strict=True), zip(*directions, strict=True), strict=True)
+    true = np.array([true_derivatives(formula, *pair, order) for pair in pairs])
+    error = np.abs(jax_derivatives(function, points, directions, order, reverse) - true)
+    error, size = (x.reshape(count, tries, order + 1, -1).max((1, 3)) for x in (error, np.abs(true)))
+    return error / np.maximum(1, size) / np.finfo(dtype).eps

@@ -1,0 +1,42 @@
+"""Time compiled programs against each other, taking turns so that a busy moment hits them alike."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import jax
+import numpy as np
+
+_ROUNDS = 15
+_SAMPLE_SECONDS = 0.003
+
+
+def with_vjp(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a function of a cotangent and the arguments that gives the value and every gradient."""
+
+    def value_and_gradients(cotangent: Any, *args: Any) -> Any:
+        value, pull_back = jax.vjp(function, *args)
+        return value, pull_back(cotangent)
+
+    return value_and_gradients
+
+
+def seconds(call: Callable[[], Any], repeats: int = 1) -> float:
+    start = time.perf_counter()
+    for _ in range(repeats):
+        jax.block_until_ready(call())
+    return (time.perf_counter() - start) / repeats
+
+
+def race(calls: Mapping[str, Callable[[], Any]]) -> dict[str, float]:
+    """Return each call's median time in seconds, over interleaved rounds."""
+    warm = {name: min(seconds(call), seconds(call)) for name, call in calls.items()}
+    repeats = {name: int(_SAMPLE_SECONDS / took) + 1 for name, took in warm.items()}
+    samples: dict[str, list[float]] = {name: [] for name in calls}
+    for number in range(_ROUNDS):
+        for name, call in calls.items():
+            # More rounds would not change the place of one that is ten times behind.
+            if number < 3 or warm[name] < 10 * min(warm.values()):
+                seconds(call)  # brings its arrays back into the cache
+                samples[name].append(seconds(call, repeats[name]))
+    return {name: float(np.median(times)) for name, times in samples.items()}

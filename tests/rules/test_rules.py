@@ -1,0 +1,204 @@
+"""The rules that every public function keeps, run over the whole table."""
+
+import inspect
+from functools import cache
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import jquat as jq
+from tests.rules.table import CASES, MAKERS
+from tests.support import assert_close
+
+each_function = pytest.mark.parametrize("name", CASES)
+
+
+def draw(name, *batch, dtype=np.float64):
+    rng = np.random.default_rng(1)
+    return [np.asarray(kind.draw(rng, batch), dtype) for kind in CASES[name].kinds]
+
+
+def results(name, *args):
+    return jax.tree.leaves(CASES[name].call(*args))
+
+
+def described(name, *args):
+    """The shapes and dtypes of the results, without compiling."""
+    return jax.eval_shape(lambda *args: results(name, *args), *args)
+
+
+def floats(values):
+    return [value for value in values if value.dtype != bool]
+
+
+@cache
+def with_gradient(name):
+    """The results, and the gradient of a fixed, uneven sum of each item's."""
+
+    def loss(*args):
+        values = results(name, *args)
+        weights = [np.cos(np.arange(value[0].size)).reshape(1, *value.shape[1:]) for value in floats(values)]
+        terms = [
+            (value * weight.astype(value.dtype)).sum()
+            for value, weight in zip(floats(values), weights, strict=True)
+        ]
+        return sum(terms, jnp.zeros((), args[0].dtype)), values
+
+    return jax.jit(lambda *args: jax.grad(loss, range(len(args)), has_aux=True)(*args)[::-1])
+
+
+def replaced(args, index, value):
+    return [*args[:index], value, *args[index + 1 :]]
+
+
+def test_the_table_holds_every_public_function():
+    def functions(module, prefix=""):
+        for name in module.__all__:
+            value = getattr(module, name)
+            if inspect.ismodule(value):
+                yield from functions(value, f"{name}.")
+            elif not inspect.isclass(value):
+                yield prefix + name
+
+    assert set(functions(jq)) == {*CASES, *MAKERS}
+    assert {name for name in dir(jq) if not name.startswith("_")} == set(jq.__all__)
+
+
+@each_function
+def test_batches_broadcasting_and_vmap_agree(name):
+    args = draw(name, 4)
+    whole = results(name, *args)
+    chex.assert_trees_all_close(
+        jax.jit(jax.vmap(lambda *args: results(name, *args)))(*args), whole, atol=1e-12
+    )
+    chex.assert_trees_all_close(
+        results(name, *(arg[:3] for arg in args)), [value[:3] for value in whole], atol=1e-12
+    )
+    for batch in [(), (0,), (1,), (2, 0), (3, 4)]:
+        shapes = [
+            value.shape for value in described(name, *(np.zeros(batch + arg.shape[1:]) for arg in args))
+        ]
+        assert shapes == [batch + value.shape[1:] for value in whole]
+    if len(args) > 1:
+        shared = results(name, args[0][0], *args[1:])
+        chex.assert_trees_all_close(shared, results(name, args[0][[0, 0, 0, 0]], *args[1:]), atol=1e-12)
+    if CASES[name].unit:
+        assert_close(np.linalg.norm(whole[0][..., -4:], axis=-1), 1)
+
+
+@each_function
+def test_forward_and_reverse_mode_match_differences(name, rng):
+    args = draw(name, 4)
+    direction = [rng.normal(size=arg.shape) for arg in args]
+
+    def along(s):
+        return floats(results(name, *(arg + s * d for arg, d in zip(args, direction, strict=True))))
+
+    @jax.jit
+    def both_modes(s):
+        _, forward = jax.jvp(along, (s,), (1.0,))
+        return forward, jax.vjp(along, s)[1](forward)[0]
+
+    forward, reverse = both_modes(0.0)
+    differences = [(a - b) / 2e-6 for a, b in zip(along(1e-6), along(-1e-6), strict=True)]
+    chex.assert_trees_all_close(forward, differences, rtol=1e-6, atol=1e-7)
+    np.testing.assert_allclose(reverse, sum((value**2).sum() for value in forward), rtol=1e-11)
+
+
+@each_function
+@pytest.mark.parametrize("x64", [False, True])
+def test_dtypes(name, x64):
+    default = np.dtype(np.float64 if x64 else np.float32)
+    with jax.enable_x64(x64):
+        for dtype in {jnp.bfloat16, np.float16, np.float32, default.type, np.int32}:
+            expected = default if dtype is np.int32 else np.dtype(dtype)
+            assert {value.dtype for value in floats(described(name, *draw(name, dtype=dtype)))} <= {expected}
+        first, *others = draw(name, dtype=np.float32)
+        mixed = jax.eval_shape(lambda first: results(name, first, *(arg.tolist() for arg in others)), first)
+        assert {value.dtype for value in floats(mixed)} <= {np.dtype(np.float32)}
+        with pytest.raises(TypeError, match=f"{name}: .*complex"):
+            described(name, first.astype(np.complex64), *others)
+
+
+@each_function
+def test_a_wrong_trailing_shape_is_named(name):
+    args = draw(name, 2)
+    for i, kind in enumerate(CASES[name].kinds):
+        for change in [-1, 1] if kind.has_fixed_axis else []:
+            wrong = np.ones((*args[i].shape[:-1], args[i].shape[-1] + change))
+            with pytest.raises(ValueError, match=rf"jquat.{name}: \w+ has shape \(.*\), but needs \("):
+                results(name, *replaced(args, i, wrong))
+
+
+@each_function
+def test_float32_agrees_with_float64_and_makes_no_nan(name):
+    args = draw(name, 4, dtype=np.float32)
+    single, _ = with_gradient(name)(*args)
+    double = results(name, *(arg.astype(np.float64) for arg in args))
+    chex.assert_trees_all_close(*jax.tree.map(np.asarray, (single, double)), rtol=1e-4, atol=1e-4)
+    with jax.debug_nans(), jax.disable_jit():  # op by op, so that discarded branches are checked too
+        results(name, *args)
+
+
+@each_function
+def test_length_does_not_matter(name):
+    args, kinds = draw(name, 4, dtype=np.float32), CASES[name].kinds
+    values, gradients = with_gradient(name)(*args)
+    for lengths in [
+        (3, 0.5),
+        (1e12, 1e12),
+        (1e-12, 1e-12),
+        (1e12, 1e-12),
+        (1e-12, 1e12),
+        (1e20, 1e20),
+        (1e-25, 1e-25),
+    ]:
+        factors = [np.float32(lengths[i % 2] if kind.any_length else 1) for i, kind in enumerate(kinds)]
+        got, got_gradients = with_gradient(name)(
+            *(arg * factor for arg, factor in zip(args, factors, strict=True))
+        )
+        if 1e-13 < lengths[0] < 1e13:
+            rescaled = tuple(
+                gradient * factor for gradient, factor in zip(got_gradients, factors, strict=True)
+            )
+            chex.assert_trees_all_close((got, rescaled), (values, gradients), rtol=1e-4, atol=1e-4)
+        else:  # right, or NaN
+            for value, expected in zip(floats(got), floats(values), strict=True):
+                assert (np.isnan(value) | np.isclose(value, expected, 1e-4, 1e-4)).all()
+
+
+@each_function
+def test_a_bad_row_is_nan_and_leaves_the_others_alone(name):
+    args = draw(name, 4, dtype=np.float32)
+    clean = with_gradient(name)(*args)
+    for i, kind in enumerate(CASES[name].kinds):
+        for bad in [np.nan, np.inf, -np.inf] + [0.0] * kind.zero_is_invalid:
+            spoiled = args[i].copy()
+            if bad == 0:
+                spoiled[1] = 0
+            else:
+                spoiled.reshape(4, -1)[1, -1] = bad
+            got = with_gradient(name)(*replaced(args, i, spoiled))
+            chex.assert_trees_all_equal(*jax.tree.map(lambda x: np.delete(x, 1, 0), (got, clean)))
+            row = np.concatenate([np.asarray(value[1], float).ravel() for value in got[0]])
+            if not floats(got[0]):
+                assert not row.any()
+            elif CASES[name].passes_through:
+                assert not np.isfinite(row).all()
+            else:
+                assert np.isnan(row).any(), (i, bad)
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_makers_take_a_shape_and_a_dtype(name):
+    make = MAKERS[name]
+    assert make().dtype == np.float64
+    for shape, dtype in [((), np.float32), ((0,), np.float16), ((3, 4), jnp.bfloat16)]:
+        made = make(shape, dtype)
+        assert (made.shape[:-1], made.dtype) == (shape, dtype)
+    assert_close(np.linalg.norm(make((3,)), axis=-1), 1)
+    with pytest.raises(TypeError, match="complex"):
+        make((), np.complex64)
