@@ -1,0 +1,29 @@
+# Each target makes its own virtual environment, and installs what it needs.
+PYTHON ?= python3
+VENV ?= .venv
+RUN := $(VENV)/bin/python
+
+.PHONY: demo test lint bench
+
+demo: $(VENV)/has-experiments
+	$(RUN) -m experiments.phase_lag --out out/phase_lag
+	$(RUN) -m experiments.gyro_fit --out out/gyro_fit
+	@echo "The figures are in $(CURDIR)/out"
+
+test: $(VENV)/has-test
+	$(RUN) -m pytest --numprocesses auto --maxprocesses 8 $(TESTS)
+
+lint: $(VENV)/has-lint
+	$(RUN) -m ruff check
+	$(RUN) -m ruff format --check
+	$(RUN) -m mypy
+
+bench: $(VENV)/has-bench
+	$(RUN) -m benchmarks $(ARGS)
+
+$(RUN):
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/has-%: pyproject.toml | $(RUN)
+	$(RUN) -m pip install --quiet --editable ".[$*]" $(PINS)
+	@touch $@
