@@ -14,15 +14,15 @@ from tqdm import tqdm
 
 import jquat as jq
 from experiments import recordings
-from experiments.common import gyro_checks as checks
-from experiments.common.gyro_calibration import NAMES, Calibration
-from experiments.common.gyro_coarsening import coarsening_errors
-from experiments.common.gyro_speeds import align_speeds, without_jitter
-from experiments.common.gyro_summary import print_summary
-from experiments.common.gyro_windows import Windows, stretches, windows
 from experiments.common.report import argument_parser, publishing
-from experiments.common.simulated_gyro import TRUTH, simulate
 from experiments.figures import gyro_fit as figures
+from experiments.gyro import checks
+from experiments.gyro.calibration import NAMES, Calibration
+from experiments.gyro.coarsening import coarsening_errors
+from experiments.gyro.simulation import TRUTH, simulate
+from experiments.gyro.speeds import align_speeds, without_jitter
+from experiments.gyro.summary import print_summary
+from experiments.gyro.windows import Windows, stretches, windows
 from experiments.recordings import Recording
 
 BRIEF, LOCAL, WHOLE = 0.1, 1.0, np.inf  # horizons, in seconds

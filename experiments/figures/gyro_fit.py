@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from experiments.common.gyro_checks import rms
 from experiments.common.style import BLUE, GREEN, GREY, RED, panels
+from experiments.gyro.checks import rms
 
 Curve = tuple[np.ndarray, np.ndarray]
 INTEGRATORS = {

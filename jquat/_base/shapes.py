@@ -59,25 +59,26 @@ def _with_rank(array: Any, rank: int) -> Any:
 
 
 def sample_axis(function: str, q: Vector, axis: int) -> int:
-    """Return `axis`, which counts the axes of `q` as an array, as an axis of its components."""
+    """Return `axis`, which counts the axes of `q` as an array, as a negative axis of its components."""
     shape = (*q[0].shape, len(q))
     if not (isinstance(axis, int) and (-len(shape) <= axis < -1 or 0 <= axis < len(shape) - 1)):
         raise ValueError(
             f"{function}: axis is {axis!r}, but needs to be a leading axis of q, of shape {shape}"
         )
-    return axis % len(shape)
+    return axis % len(shape) - q[0].ndim
 
 
-def per_sample(function: str, name: str, values: Array, shape: tuple[int, ...], axis: int) -> Array:
-    """Give `values`, which is 1-D along `axis` or broadcasts to `shape`, as many axes as `shape` has."""
-    others = [i for i in range(len(shape)) if i != axis]
-    lined_up = jnp.expand_dims(values, others) if values.ndim == 1 else _with_rank(values, len(shape))
-    if lined_up.ndim > len(shape) or any(a not in (1, b) for a, b in zip(lined_up.shape, shape, strict=True)):
-        raise ValueError(
-            f"{function}: {name} has shape {values.shape}, but needs ({shape[axis]},) or one that "
-            f"broadcasts to {shape}"
-        )
-    return lined_up
+def per_sample(function: str, name: str, values: Array, series: Vector, axis: int) -> tuple[Array, Vector]:
+    """Line up `series` with `values`, which is 1-D along `axis` or broadcasts against its components."""
+    shape = series[0].shape
+    lined_up = values.reshape(values.size, *[1] * (-1 - axis)) if values.ndim == 1 else values
+    rank = max(lined_up.ndim, len(shape))
+    lined_up, series = _with_rank(lined_up, rank), series.map(lambda part: _with_rank(part, rank))
+    sizes = zip(lined_up.shape, series[0].shape, strict=True)
+    if lined_up.shape[axis] not in (1, shape[axis]) or any(1 != a != b != 1 for a, b in sizes):
+        others = f" or one that broadcasts with {shape}" if len(shape) > 1 else ""
+        raise ValueError(f"{function}: {name} has shape {values.shape}, but needs ({shape[axis]},){others}")
+    return lined_up, series
 
 
 def at_least(function: str, name: str, count: int, needed: int) -> None:

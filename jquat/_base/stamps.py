@@ -1,6 +1,6 @@
 """Time stamps whose differences keep their digits, however far from zero the clock reads."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -76,7 +76,9 @@ def _split(times: Any, dtype: np.dtype) -> tuple[Any, Any]:
 
 @partial(jax.jit, static_argnames="eps")
 def _since(times: Array, origin: Array, origin_fine: Array, eps: float) -> Stamps:
-    coarse, fine = _split(times, origin.dtype)
-    stamps = Stamps(coarse, fine if eps == 0 else jnp.zeros_like(coarse), coarse, eps)
-    # The barrier keeps XLA from adding the origin's two parts together first.
-    return replace(stamps, coarse=jax.lax.optimization_barrier(coarse - origin) - origin_fine)
+    reading, fine = _split(times, origin.dtype)
+    # Barriers keep XLA from regrouping these sums, whose rounding errors are the point.
+    keep = jax.lax.optimization_barrier
+    coarse, fine = keep(reading - origin), (fine if eps == 0 else jnp.zeros_like(reading)) - origin_fine
+    total = keep(coarse + fine)
+    return Stamps(total, jax.lax.stop_gradient(keep(coarse - total) + fine), reading, eps)

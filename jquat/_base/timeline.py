@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._base.rounding import trimmed
 from jquat._base.stamps import Stamps
 from jquat._base.types import Outside
 
@@ -32,14 +33,20 @@ def locate(function: str, times: Stamps, t: Stamps, outside: Outside) -> Place:
     fraction = (t - times[index]) / jnp.where(ordered, steps[index], 1)
 
     size = jnp.maximum(jnp.abs(times.reading[0]), jnp.abs(times.reading[-1]))
-    slack = _END_ULPS * max(times.eps, t.eps) * size
-    beyond = (times[0] - t > slack) | (t - times[-1] > slack)
-    resolved = t.eps * size * count <= 2 * (times[-1] - times[0])  # or rounding has merged the queries
-    return _place(index, fraction, ordered & (resolved | beyond), beyond, outside)
+    slack = _END_ULPS * max(times.eps, t.eps) * size / steps[index]
+    resolved = t.eps * jnp.abs(t.reading) * count <= 2 * (
+        times[-1] - times[0]
+    )  # or rounding has merged queries
+    return _place(index, fraction, slack, ordered, resolved, outside)
 
 
-def _place(index: Array, fraction: Array, valid: Array, beyond: Array, outside: Outside) -> Place:
-    valid &= jnp.isfinite(fraction) & ~(beyond & (outside == "nan"))
+def _place(
+    index: Array, fraction: Array, slack: Array, valid: Array, resolved: Array, outside: Outside
+) -> Place:
+    beyond = jnp.maximum(-fraction, fraction - 1) > jnp.minimum(slack, 0.5)
+    valid &= jnp.isfinite(fraction) & jnp.where(beyond, outside != "nan", resolved)
     held = beyond & (outside == "hold")
-    fraction = jnp.where(held, jax.lax.stop_gradient(jnp.clip(fraction, 0, 1)), fraction)
+    if outside != "extrapolate":
+        end = jax.lax.stop_gradient(jnp.clip(fraction, 0, 1))
+        fraction = jnp.where(held, end, trimmed(fraction, 0, 1))
     return Place(index, jnp.where(valid, fraction, 0), valid, held)

@@ -86,7 +86,7 @@ def angular_velocity(q: Samples, dt: PerSample, *, axis: int = -2, frame: Frame 
     """Return minus(q[n + 1], q[n]) / dt[n], the rates between attitudes. `(..., T + 1, 4) -> (..., T, 3)`.
 
     It undoes `integrate` while no step passes a half turn. `dt` is a scalar, is 1-D along `axis`, or
-    broadcasts to the result's shape less its last axis.
+    broadcasts with the result's shape less its last axis.
 
     >>> jq.angular_velocity(jq.from_rotvec([[0, 0, 3.0], [0, 0, -3.0]]), 1.0)
     Array([[0.    , 0.    , 0.2832]], dtype=float32)
@@ -95,5 +95,5 @@ def angular_velocity(q: Samples, dt: PerSample, *, axis: int = -2, frame: Frame 
     at_least("jquat.angular_velocity", "q", q[0].shape[axis], 1)
     starts = q.map(lambda part: jax.lax.slice_in_dim(part, 0, -1, axis=axis))
     ends = q.map(lambda part: jax.lax.slice_in_dim(part, 1, None, axis=axis))
-    dt = per_sample("jquat.angular_velocity", "dt", dt, starts[0].shape, axis)
-    return per_time(minus(ends, starts, frame=frame), dt)
+    dt, turns = per_sample("jquat.angular_velocity", "dt", dt, minus(ends, starts, frame=frame), axis)
+    return per_time(turns, dt)

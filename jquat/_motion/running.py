@@ -32,9 +32,10 @@ def _running_product_jvp(
     (q0, turns), (dq0, dturns) = primals, tangents
     then = partial(compose, frame=frame)
     q = running_product(q0, turns, frame)
-    swings = then(then(earlier(q), dturns), conj(later(q)))
+    known = q.map(lambda part: jnp.where(jnp.isnan(part), 0, part))  # or a bad step would spoil earlier ones
+    swings = then(then(earlier(known), dturns), conj(later(known)))
     swung = jnp.cumsum(_prepended(then(dq0, conj(q0))[1:], swings[1:]), axis=-2)
-    return q, then(pure(Vector.of(swung)), q)
+    return q, then(pure(Vector.of(swung)), known)
 
 
 def _prepended(start: Vector, items: Vector) -> Array:

@@ -1,7 +1,10 @@
 """Interpolation along the short arc between two attitudes."""
 
+import jax
+
 from jquat._base.boundary import public
 from jquat._base.length import inverse_length, unit
+from jquat._base.rounding import with_value
 from jquat._base.series import arc, cos_sqrt
 from jquat._base.types import Quat, Scalar
 from jquat._base.vectors import dot, sign_of
@@ -20,12 +23,16 @@ def slerp(a: Quat, b: Quat, t: Scalar) -> Quat:
     overlap = dot(a, b)
     ra, rb = inverse_length(a), sign_of(overlap) * inverse_length(b)
     cos_phi = overlap * ra * rb
-    across = rb * b - cos_phi * ra * a  # of length sin φ, which keeps a small φ's digits
+    across = rb * b - cos_phi * ra * a
+    # Only |across| keeps the digits of a small sin φ. Measuring a doubled copy lets XLA fuse both uses.
+    doubled = 2 * rb * b - 2 * (cos_phi * ra) * a
+    sin_sq = with_value((1 - cos_phi) * (1 + cos_phi), dot(doubled, doubled) / 4)
     stretch = t * arc(1 - cos_phi, 0)
-    cos, slope = cos_sqrt(stretch * stretch * dot(across, across), 1)
+    cos, slope = cos_sqrt(stretch * stretch * sin_sq, 1)
     weight = -2 * slope * stretch
     # Far extrapolation would magnify what rounding has left of `a` in `across`.
-    return (cos - weight * dot(across, a) * ra) * ra * a + weight * across
+    leftover = jax.lax.stop_gradient(dot(across, a) * ra)
+    return (cos - weight * leftover) * ra * a + weight * across
 
 
 @public

@@ -1,12 +1,12 @@
 """Rotation vectors and axis-angle pairs: the exponential and the logarithm of rotations."""
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
 from jquat._base.length import inverse_length, polar, unit
+from jquat._base.rounding import trimmed
 from jquat._base.series import arc, cos_sqrt
 from jquat._base.types import Quat, Scalar, Vec3
 from jquat._base.vectors import Vector, dot, sign_of
@@ -75,12 +75,7 @@ def to_axis_angle(q: Quat) -> tuple[Vec3, Scalar]:
     (Array([0., 1., 0.], dtype=float32), Array(1.5708, dtype=float32))
     """
     axis, angle = polar(to_rotvec(q))
-    return axis, at_most_half_turn(angle)
-
-
-def at_most_half_turn(angle: Array) -> Array:
-    """Take off what rounding added beyond ±π. A plain clip would lose the derivative there."""
-    return angle - jax.lax.stop_gradient(angle - jnp.clip(angle, -jnp.pi, jnp.pi))
+    return axis, trimmed(angle, 0, jnp.pi)
 
 
 @public

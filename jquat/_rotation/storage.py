@@ -56,7 +56,7 @@ def unflip(q: Samples, *, axis: int = -2) -> Samples:
     Array([[4., 1., 1., 1.],
            [4., 2., 1., 1.]], dtype=float32)
     """
-    axis = sample_axis("jquat.unflip", q, axis)
+    axis = sample_axis("jquat.unflip", q, axis) % q[0].ndim
     valid = is_valid(q)
     if valid.size == 0:
         return q

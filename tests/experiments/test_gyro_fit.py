@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from experiments import gyro_fit
-from experiments.common.gyro_calibration import NAMES, Calibration
-from experiments.common.gyro_checks import rms, undetermined
-from experiments.common.gyro_summary import print_summary
-from experiments.common.simulated_gyro import TRUTH, simulate
+from experiments.gyro.calibration import NAMES, Calibration
+from experiments.gyro.checks import rms, undetermined
+from experiments.gyro.simulation import TRUTH, simulate
+from experiments.gyro.summary import print_summary
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 CLOSE = Calibration(bias=1e-3, log_scale=1e-3, mounting=1e-3, clock_offset=2e-4).to_vector()

@@ -157,7 +157,10 @@ def test_angular_velocity_takes_the_short_way_along_any_axis(rng):
 @pytest.mark.parametrize("count", [20, 1000])
 def test_a_trajectory_is_nan_from_its_first_bad_step(count):
     omega = np.ones((count, 3))
+    early_gradient = jax.jit(jax.grad(lambda omega: jq.integrate(ONE, omega, 0.1)[2, 3]))
+    clean = early_gradient(omega)
     omega[count // 2, 1] = np.nan
+    assert_close(early_gradient(omega)[: count // 2], clean[: count // 2])
     assert ((np.arange(count + 1) > count // 2) == np.isnan(jq.integrate(ONE, omega, 0.1)).T).all()
 
 

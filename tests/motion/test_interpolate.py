@@ -48,6 +48,12 @@ def test_end_points_allow_rounding_and_no_more(dtype):
     assert np.isnan(yaw(dtype([-1000 * eps, 4 + 1000 * eps]), KEYS.astype(dtype))).all()
 
 
+def test_coarse_queries_do_not_slip_past_an_end():
+    times = 36_000 + TIMES / 200
+    assert np.isnan(yaw(np.float32(35_999.985), times=times))
+    assert_close(yaw(np.float32(35_999.985), times=times, outside="hold"), 0)
+
+
 def test_a_nan_key_spoils_two_intervals_and_no_gradient():
     angles = np.array([0, 2, np.nan, 4, 6, 8]) / 2
     keys = np.c_[np.cos(angles / 2), np.zeros((6, 2)), np.sin(angles / 2)] * [[1], [-1], [1], [1], [-1], [1]]
@@ -71,6 +77,8 @@ def test_unix_stamps_in_float32_mode():
     with jax.enable_x64(False):
         assert_close(yaw(1.7e9 + t / 128, times=1.7e9 + ticks / 128), [0, 0.25, 0.75, 2])
         assert_close(yaw(10**18 + np.int64(t * 10), times=10**18 + ticks * 10), [0, 0.25, 0.75, 2])
+        on_device = jnp.int32(1_700_000_000 + t * 10)
+        assert_close(yaw(on_device, times=1_700_000_000 + ticks * 10), [0, 0.25, 0.75, 2])
         assert_close(yaw(jnp.array(t + 1000), times=1000.0 + ticks), [0, 0.25, 0.75, 2])
         assert np.isnan(jax.jit(lambda t: yaw(t, times=1.7e9 + ticks / 100))(1.7e9 + t / 100)).all()
         assert np.isnan(jax.jit(lambda times: yaw(1.7e9, times=times))(1.7e9 + ticks / 100))

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from experiments.common.gyro_calibration import NAMES, UNITS
 from experiments.common.report import print_table
+from experiments.gyro.calibration import NAMES, UNITS
 
 LARGE_DRIFT = 5.0  # degrees
 

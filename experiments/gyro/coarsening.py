@@ -7,8 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 
 import jquat as jq
-from experiments.common.gyro_checks import rms
-from experiments.common.gyro_windows import stretches
+from experiments.gyro.checks import rms
+from experiments.gyro.windows import stretches
 
 STRIDES = (1, 2, 4, 8, 16)
 SECONDS = 60.0  # Lag adds up, so a fixed span keeps recordings comparable and the error short of π.

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 import jquat as jq
-from experiments.common.gyro_calibration import Calibration
+from experiments.gyro.calibration import Calibration
 from experiments.recordings import Recording
 
 TRUTH = Calibration(

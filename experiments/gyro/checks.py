@@ -5,9 +5,9 @@ from typing import NoReturn
 import numpy as np
 
 import jquat as jq
-from experiments.common.gyro_calibration import NAMES, Calibration
-from experiments.common.gyro_speeds import first_jump
-from experiments.common.gyro_windows import Windows
+from experiments.gyro.calibration import NAMES, Calibration
+from experiments.gyro.speeds import first_jump
+from experiments.gyro.windows import Windows
 from experiments.recordings import Recording
 
 # Over short windows a fit may miss by the reference's noise plus a share of the turn.
