@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import jax
-import numpy as np
 
 _ROUNDS = 15
 _SAMPLE_SECONDS = 0.003
@@ -29,7 +28,7 @@ def seconds(call: Callable[[], Any], repeats: int = 1) -> float:
 
 
 def race(calls: Mapping[str, Callable[[], Any]]) -> dict[str, float]:
-    """Return each call's median time in seconds, over interleaved rounds."""
+    """Return each call's best time in seconds, over interleaved rounds: noise only ever adds."""
     warm = {name: min(seconds(call), seconds(call)) for name, call in calls.items()}
     repeats = {name: int(_SAMPLE_SECONDS / took) + 1 for name, took in warm.items()}
     samples: dict[str, list[float]] = {name: [] for name in calls}
@@ -39,4 +38,4 @@ def race(calls: Mapping[str, Callable[[], Any]]) -> dict[str, float]:
             if number < 3 or warm[name] < 10 * min(warm.values()):
                 seconds(call)  # brings its arrays back into the cache
                 samples[name].append(seconds(call, repeats[name]))
-    return {name: float(np.median(times)) for name, times in samples.items()}
+    return {name: min(times) for name, times in samples.items()}
