@@ -1,0 +1,150 @@
+import json
+import re
+from html.parser import HTMLParser
+
+import jax
+import numpy as np
+import pytest
+from plotly.offline import get_plotlyjs
+
+from experiments import geometry
+from experiments.figures.geometry_shapes import DART
+
+
+def assert_close(actual, expected, atol=1e-12):
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=atol)
+
+
+def columns(*values):
+    return np.stack(np.broadcast_arrays(*values), axis=-1)
+
+
+def about_z(angle):
+    return columns(np.cos(angle / 2), 0, 0, np.sin(angle / 2))
+
+
+@pytest.fixture(scope="module")
+def frames():
+    return geometry.compute_frames()
+
+
+@pytest.fixture(scope="module")
+def out(frames, tmp_path_factory):
+    out = tmp_path_factory.mktemp("geometry")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(geometry, "compute_frames", lambda: frames)
+        geometry.main(["--out", str(out)])
+    return out
+
+
+@pytest.fixture(scope="module")
+def page(out):
+    return (out / "geometry.html").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def sections(page):
+    return json.loads(re.search(r'<script id="sections"[^>]*>(.*?)</script>', page)[1])
+
+
+def test_pure_quaternions_multiply_to_minus_dot_and_cross(frames):
+    f = frames["product"]
+    cos, sin = np.cos(f["angle"]), np.sin(f["angle"])
+    assert_close(f["v"], columns(cos, sin, 0))
+    assert_close(f["uv"], columns(-cos, 0, 0, sin))
+    assert_close(f["vu"], columns(-cos, 0, 0, -sin))
+
+
+def test_the_quaternion_needs_two_turns(frames):
+    f = frames["double_cover"]
+    assert_close(f["angle"][[0, -1]], [0, 4 * np.pi])
+    assert_close(f["q"], about_z(f["angle"]))
+    assert_close(f["from_start"], np.pi - abs(f["angle"] % (2 * np.pi) - np.pi))
+    assert np.sum(abs(np.diff(f["canonical"][:, 3])) > 1.9) == 2
+
+
+def test_the_order_of_turns_matters(frames):
+    f = frames["order"]
+    first = np.minimum(f["angle"], np.pi / 2)
+    second = f["angle"] - first
+    tilt, swing, up = np.sin(first), np.cos(first) * np.sin(second), np.cos(first) * np.cos(second)
+    assert_close(f["xy_z"], columns(swing, -tilt, up))
+    assert_close(f["yx_z"], columns(tilt, -swing, up))
+    assert_close(f["xy"][-1], [0.5, 0.5, 0.5, -0.5])
+    assert_close(f["yx"][-1], [0.5, 0.5, 0.5, 0.5])
+    assert_close(f["apart"][[0, -1]], [0, 2 * np.pi / 3])
+
+
+def test_euler_turns_by_twice_the_arctangent(frames):
+    f = frames["euler_lag"]
+    euler_rate = 2 * np.arctan(f["rate"] * f["dt"] / 2) / f["dt"]
+    assert_close(f["times"][:, -1], f["duration"])
+    assert_close(f["exact"] - about_z(f["rate"] * f["duration"]), 0)
+    assert_close(f["euler"], about_z(euler_rate * f["duration"]))
+    assert_close(f["lag"], (f["rate"] - euler_rate)[:, None] * f["times"])
+
+
+def test_gimbal_lock_loses_a_rank_and_merges_roll_with_yaw(frames):
+    f = frames["gimbal_lock"]
+    cos, sin = np.cos(f["pitch"]), np.sin(f["pitch"])
+    assert_close(f["rate_matrix"][..., 0], columns(cos, 0, -sin))
+    assert_close(f["singular_values"] ** 2, columns(1 + abs(sin), 1, 1 - abs(sin)))
+    assert_close(f["singular_values"][[0, -1], 2], 0)
+    assert_close(f["added_apart"][[0, -1]], [2 * f["extra"], 0])
+    assert_close(f["opposed_apart"][[0, -1]], [0, 2 * f["extra"]])
+
+
+def test_slerp_is_even_on_the_arc_and_nlerp_on_the_chord(frames):
+    f = frames["interpolation"]
+    t, turn, slerp, nlerp = f["t"], f["turn"], f["slerp"], f["nlerp"]
+    w, z = 1 - t + t * np.cos(turn / 2), t * np.sin(turn / 2)
+    assert_close(f["chord"], columns(w, 0, 0, z))
+    assert_close(slerp["angle"], turn * t)
+    assert_close(slerp["rate"], turn)
+    assert_close(nlerp["angle"], 2 * np.arctan2(z, w))
+    assert_close(nlerp["rate"], 2 * np.sin(turn / 2) / (w * w + z * z))
+    for blend in (slerp, nlerp):
+        assert_close(blend["q"], about_z(blend["angle"]))
+
+
+def test_results_hold_the_textbook_figures(out):
+    results = json.loads((out / "results.json").read_text())
+    assert_close(results["product"]["vu_at_90_deg"], [0, 0, 0, -1])
+    assert_close(results["double_cover"]["q_at_360_deg"], [-1, 0, 0, 0])
+    assert_close(results["order"]["body_z_after_x_then_y"], [0, -1, 0])
+    assert results["euler_lag"] == pytest.approx({"dt_s": 0.4, "lag_rad": 0.58481}, abs=5e-6)
+    assert_close(results["gimbal_lock"]["singular_values_at_90_deg"], [2**0.5, 1, 0])
+    assert_close(results["interpolation"]["nlerp_deg_at_quarter"], 27.80, atol=5e-3)
+    assert_close(results["interpolation"]["nlerp_rate_at_start_and_half"], [1.7321, 2.3094], atol=5e-5)
+    assert not jax.config.jax_enable_x64
+
+
+def test_the_page_is_self_contained(page):
+    attributes = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda _, pairs: attributes.extend(pairs)
+    ours = page.replace(get_plotlyjs(), "")
+    parser.feed(ours)
+    assert len(ours) < len(page)
+    assert not {name for name, _ in attributes} & {"src", "href"}
+    assert not re.search(r"https?:|url\(|@import", ours)
+    assert ("http-equiv", "Content-Security-Policy") in attributes
+    assert any(value.startswith("default-src 'none'") for _, value in attributes)
+
+
+def test_every_slider_moves_a_view_and_its_charts(sections, frames):
+    assert list(sections) == list(frames)
+    for section in sections.values():
+        count = len(section["positions"])
+        assert section["start"] < count == len(section["readouts"])
+        assert section["charts"]
+        assert "scene" in section["view"]["layout"]
+        for plot in (section["view"], *section["charts"]):
+            moving = [values for trace in plot["traces"] for values in trace.get("moving", {}).values()]
+            assert {len(values) for values in moving} == {count}
+
+
+def test_the_drawn_body_follows_its_quaternion(sections, frames):
+    skin = next(t for t in sections["double_cover"]["view"]["traces"] if t["type"] == "mesh3d")["moving"]
+    expected = np.exp(1j * frames["double_cover"]["angle"])[:, None] * (DART[:, 0] + 1j * DART[:, 1])
+    assert_close(np.array(skin["x"]) + 1j * np.array(skin["y"]), expected, atol=2e-5)
