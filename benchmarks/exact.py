@@ -56,6 +56,29 @@ def slerp(a: Numbers, b: Numbers, t: Numbers, at: Sequence[Numbers]) -> Numbers:
     return plus(a, [t[0] * x for x in minus(b, a, at)])
 
 
+def left_jacobian(v: Numbers, at: Any = None) -> Numbers:
+    """Sum hat(v)ⁿ / (n + 1)!, which shares no formula with jquat's."""
+    hat = mp.matrix([[0, -v[2], v[1]], [v[2], 0, -v[0]], [-v[1], v[0], 0]])
+    odd, even = (
+        mp.hyper([1], [mp.mpf(n + 1) / 2, mp.mpf(n + 2) / 2], -mp.fdot(v, v) / 4) / mp.factorial(n)
+        for n in (2, 3)
+    )
+    return list(mp.eye(3) + odd * hat + even * hat * hat)
+
+
+def right_jacobian(v: Numbers, at: Any = None) -> Numbers:
+    return left_jacobian([-x for x in v])
+
+
+def left_jacobian_inv(v: Numbers, at: Any = None) -> Numbers:
+    entries = left_jacobian(v)
+    return list(mp.matrix([entries[:3], entries[3:6], entries[6:]]) ** -1)
+
+
+def right_jacobian_inv(v: Numbers, at: Any = None) -> Numbers:
+    return left_jacobian_inv([-x for x in v])
+
+
 def true_derivatives(
     formula: Formula, point: Sequence[np.ndarray], direction: Sequence[np.ndarray], order: int
 ) -> np.ndarray:

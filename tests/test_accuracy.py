@@ -45,6 +45,11 @@ POINTS = {
     "plus": lambda rng: [quats(rng, len(ANGLES) + len(BEYOND)), rotvecs(rng, np.r_[ANGLES, BEYOND])],
     "minus": pairs,
     "slerp": lambda rng: with_scalar(rng, 0, 1, *pairs(rng)),
+    **{
+        f"{side}_jacobian{inverse}": lambda rng: [rotvecs(rng, ANGLES[ANGLES <= 3])]
+        for side in ("left", "right")
+        for inverse in ("", "_inv")
+    },
 }
 
 

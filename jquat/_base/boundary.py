@@ -94,7 +94,7 @@ class _Contract:
         if self.clock:
             origin = stamps.origin_of(dtypes.real_array(self.name, self.clock, arguments[self.clock]))
         for name, value in arguments.items():
-            if name in self.static and isinstance(value, list | np.ndarray | np.generic):
+            if name in self.static and isinstance(value, list | range | np.ndarray | np.generic | jax.Array):
                 plain = np.asarray(value).tolist()
                 arguments[name] = tuple(plain) if isinstance(plain, list) else plain
             elif name in self.shapes and self.shapes[name].clock:

@@ -1,6 +1,6 @@
 """The rule for shapes: trailing axes are checked, and leading axes broadcast."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jax
@@ -79,6 +79,16 @@ def per_sample(function: str, name: str, values: Array, series: Vector, axis: in
         others = f" or one that broadcasts with {shape}" if len(shape) > 1 else ""
         raise ValueError(f"{function}: {name} has shape {values.shape}, but needs ({shape[axis]},){others}")
     return lined_up, series
+
+
+def as_shape(shape: int | Sequence[int]) -> tuple[int, ...]:
+    return tuple(shape) if isinstance(shape, Sequence) else (shape,)
+
+
+def broadcasts_to(shape: tuple[int, ...], target: tuple[int, ...]) -> bool:
+    return len(shape) <= len(target) and all(
+        a in (1, b) for a, b in zip(shape[::-1], target[::-1], strict=False)
+    )
 
 
 def at_least(function: str, name: str, count: int, needed: int) -> None:

@@ -9,44 +9,86 @@ from jax import Array
 from jquat._base.rounding import trimmed
 from jquat._base.stamps import Stamps
 from jquat._base.types import Outside
+from jquat._base.vectors import Vector
 
 _END_ULPS = 4
 
 
 class Place(NamedTuple):
-    """A query's interval, how far through it is, and whether it has an answer at all."""
+    """Each query's interval, and how far through it the query is. All but `interval` suit the curves."""
 
     interval: Array
     fraction: Array
+    duration: Array
     valid: Array
-    held: Array  # beyond an end and at rest there
+    held: Array  # beyond an end, and at rest there
 
 
-def locate(function: str, times: Stamps, t: Stamps, outside: Outside) -> Place:
-    """Place `t`, of shape `()` or `(M,)`, among `times`. A query on a knot takes the interval after it."""
-    if len(t.shape) > 1:
-        raise ValueError(f"{function}: t has shape {t.shape}, but needs () or (M,)")
+def locate(function: str, times: Stamps, t: Stamps, outside: Outside, curves: Vector) -> Place:
+    """Place `t` among `times`. A query on a knot takes the interval after it."""
+    _check(function, t)
     times, t, count = times.widened_for(t), t.widened_for(times), times.shape[0] - 1
     steps = times.steps()
     ordered = jnp.isfinite(steps).all()
-    index = jnp.clip(jnp.searchsorted(times.sortable(), t.sortable(), side="right") - 1, 0, count - 1)
-    fraction = (t - times[index]) / jnp.where(ordered, steps[index], 1)
+    interval = jnp.clip(jnp.searchsorted(times.sortable(), t.sortable(), side="right") - 1, 0, count - 1)
+    duration = jnp.where(ordered, steps[interval], 1)
 
     size = jnp.maximum(jnp.abs(times.reading[0]), jnp.abs(times.reading[-1]))
-    slack = _END_ULPS * max(times.eps, t.eps) * size / steps[index]
-    resolved = t.eps * jnp.abs(t.reading) * count <= 2 * (
-        times[-1] - times[0]
-    )  # or rounding has merged queries
-    return _place(index, fraction, slack, ordered, resolved, outside)
+    rounding = max(times.eps, t.eps) * size / duration
+    resolved = _is_resolved(t, (times[-1] - times[0]) / count)
+    return _place(interval, t - times[interval], duration, ordered, resolved, rounding, outside, curves)
+
+
+def locate_uniform(
+    function: str, start: Stamps, spacing: Array, count: int, t: Stamps, outside: Outside, curves: Vector
+) -> Place:
+    """Place `t` among `count` intervals of one length."""
+    _check(function, t)
+    start, t = start.widened_for(t), t.widened_for(start)
+    ordered = (spacing > 0) & (spacing < jnp.inf)
+    duration = jnp.where(ordered, spacing, 1).astype(t.coarse.dtype)
+    whole = jnp.clip(jnp.floor(jax.lax.stop_gradient(jnp.nan_to_num((t - start) / duration))), 0, count - 1)
+
+    size = jnp.abs(start.reading) / duration + count
+    rounding = max(start.eps, t.eps) * size + float(jnp.finfo(spacing.dtype).eps) * count
+    resolved = _is_resolved(t, duration) & _is_resolved(start, duration)
+    elapsed = (t - start) - whole * duration
+    return _place(whole.astype(int), elapsed, duration, ordered, resolved, rounding, outside, curves)
+
+
+def _check(function: str, t: Stamps) -> None:
+    if len(t.shape) > 1:
+        raise ValueError(f"{function}: t has shape {t.shape}, but needs () or (M,)")
+
+
+def _is_resolved(t: Stamps, spacing: Array) -> Array:
+    """Whether `t` still means something: it was not rounded more coarsely than the knots are spaced."""
+    return t.eps * jnp.abs(t.reading) <= 2 * spacing
 
 
 def _place(
-    index: Array, fraction: Array, slack: Array, valid: Array, resolved: Array, outside: Outside
+    interval: Array,
+    elapsed: Array,
+    duration: Array,
+    ordered: Array,
+    resolved: Array,
+    rounding: Array,
+    outside: Outside,
+    curves: Vector,
 ) -> Place:
-    beyond = jnp.maximum(-fraction, fraction - 1) > jnp.minimum(slack, 0.5)
-    valid &= jnp.isfinite(fraction) & jnp.where(beyond, outside != "nan", resolved)
+    known = jnp.isfinite(elapsed)
+    fraction = jnp.where(known, elapsed, 0) / duration
+    beyond = jnp.maximum(-fraction, fraction - 1) > jnp.minimum(_END_ULPS * rounding, 0.5)
+    valid = (
+        ordered
+        & known
+        & jnp.where(beyond, outside != "nan", True)
+        & (resolved | (beyond & (outside == "hold")))
+    )
     held = beyond & (outside == "hold")
     if outside != "extrapolate":
-        end = jax.lax.stop_gradient(jnp.clip(fraction, 0, 1))
-        fraction = jnp.where(held, end, trimmed(fraction, 0, 1))
-    return Place(index, jnp.where(valid, fraction, 0), valid, held)
+        fraction = jnp.where(beyond, jax.lax.stop_gradient(jnp.clip(fraction, 0, 1)), trimmed(fraction, 0, 1))
+
+    rank, dtype = curves[0].ndim - 1 + interval.ndim, curves[0].dtype
+    numbers = (jnp.array(x, dtype, ndmin=rank) for x in (fraction, duration))
+    return Place(interval, *numbers, jnp.array(valid, ndmin=rank), jnp.array(held, ndmin=rank))

@@ -11,7 +11,7 @@ class Shape:
     axes: tuple[int | str, ...]
     # "broadcast": with the other arguments' leading axes. "own": left as they are. "none": refused.
     leading: Literal["broadcast", "own", "none"] = "broadcast"
-    stretches: bool = False  # the one named axis may be absent, or of size 1
+    stretches: bool = False  # the one axis may be absent, or of size 1
     outranks_first: bool = False  # needs more axes than the first argument
     clock: Literal["sets", "reads", None] = None  # time stamps, and whether the first is the call's origin
     hint: str = ""
@@ -31,11 +31,16 @@ class Shape:
 Scalar: TypeAlias = Annotated[Any, Shape(())]
 Vec3: TypeAlias = Annotated[Any, Shape((3,))]
 Quat: TypeAlias = Annotated[Any, Shape((4,))]
+Vec6: TypeAlias = Annotated[Any, Shape((6,))]
 Mat3: TypeAlias = Annotated[Any, Shape((3, 3))]
 
 Rates: TypeAlias = Annotated[Any, Shape(("T", 3), outranks_first=True)]
 StepSizes: TypeAlias = Annotated[Any, Shape(("T",), stretches=True)]
 Keys: TypeAlias = Annotated[Any, Shape(("N", 4))]
+Vectors: TypeAlias = Annotated[Any, Shape(("N", 3))]
+PairWeights: TypeAlias = Annotated[Any, Shape(("N",), stretches=True)]
+PerAxis: TypeAlias = Annotated[Any, Shape((3,), stretches=True)]
+Spacing: TypeAlias = Annotated[Any, Shape((), leading="none")]
 
 # For functions with an `axis`, which added leading axes would shift.
 Samples: TypeAlias = Annotated[Any, Shape((4,), leading="own")]
@@ -44,6 +49,7 @@ PerSample: TypeAlias = Annotated[Any, Shape((), leading="own")]
 # A body gets these as `stamps.Stamps`.
 SampleTimes: TypeAlias = Annotated[Any, Shape(("T",), clock="sets")]
 Times: TypeAlias = Annotated[Any, Shape(("N",), leading="none", clock="sets")]
+StartTime: TypeAlias = Annotated[Any, Shape((), leading="none", clock="sets")]
 QueryTimes: TypeAlias = Annotated[Any, Shape((), leading="own", clock="reads")]
 
 Frame: TypeAlias = Literal["body", "world"]

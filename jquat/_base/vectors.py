@@ -86,6 +86,10 @@ def every(conditions: Iterable[Array]) -> Array:
     return reduce(operator.and_, conditions)
 
 
+def finite(v: Vector) -> Array:
+    return every(jnp.isfinite(part) for part in jax.tree.leaves(v))
+
+
 def where(condition: Array, a: Vector, b: Vector) -> Vector:
     return a.map(lambda x, y: jnp.where(condition, x, y), b)
 

@@ -1,7 +1,5 @@
 """Piecewise slerp through key attitudes."""
 
-import jax.numpy as jnp
-
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
 from jquat._base.length import or_basis
@@ -26,11 +24,10 @@ def interpolate(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = "
     Array([0.25, 0.5 ,  nan], dtype=float32)
     """
     at_least("jquat.interpolate", "keys", times.shape[0], 2)
-    place = locate("jquat.interpolate", times, t, outside)
+    place = locate("jquat.interpolate", times, t, outside, keys)
     keys = unflip(keys)
     (a, a_valid), (b, b_valid) = (
         or_basis(take(keys, place.interval)),
         or_basis(take(keys, place.interval + 1)),
     )
-    fraction = jnp.array(place.fraction, a[0].dtype, ndmin=a_valid.ndim)
-    return nan_unless(a_valid & b_valid & jnp.array(place.valid, ndmin=a_valid.ndim), slerp(a, b, fraction))
+    return nan_unless(a_valid & b_valid & place.valid, slerp(a, b, place.fraction))

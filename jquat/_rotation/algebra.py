@@ -10,7 +10,12 @@ from jquat._base.boundary import public
 from jquat._base.dtypes import float_dtype
 from jquat._base.length import inverse_length, polar, unit
 from jquat._base.types import Quat, Scalar, Vec3
-from jquat._base.vectors import Vector, cross, every
+from jquat._base.vectors import Vector, cross, every, finite, sign_of
+
+
+def upper(q: Vector) -> Vector:
+    """Return `q` at unit length and with w ≥ 0."""
+    return sign_of(q[0]) * inverse_length(q) * q
 
 
 def identity(shape: int | Sequence[int] = (), dtype: DTypeLike | None = None) -> Quat:
@@ -101,7 +106,7 @@ def is_valid(q: Quat) -> Array:
     >>> jq.is_valid([[2, 0, 0, 0], [0, 0, 0, 0]])
     Array([ True, False], dtype=bool)
     """
-    return every(q.map(jnp.isfinite)) & ~every(part == 0 for part in q)
+    return finite(q) & ~every(part == 0 for part in q)
 
 
 @public

@@ -5,9 +5,11 @@ from jax import Array
 
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
-from jquat._base.length import inverse_length, unit
+from jquat._base.length import unit
+from jquat._base.matrices import plus_identity, transpose
 from jquat._base.types import Mat3, Quat
-from jquat._base.vectors import Vector, cross, dot, every, sign_of, where
+from jquat._base.vectors import Vector, cross, dot, every, where
+from jquat._rotation.algebra import upper
 
 _TOLERANCE = 0.1  # on the entries of MᵀM - I: a rotation typed to two decimals is well inside
 
@@ -21,11 +23,16 @@ def to_matrix(q: Quat) -> Mat3:
            [1., 0., 0.],
            [0., 1., 0.]], dtype=float32)
     """
-    w, x, y, z = unit(q)
-    return Vector(
-        Vector(1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
-        Vector(2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
-        Vector(2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
+    return plus_identity(quadratic_matrix(unit(q)), 1)
+
+
+def quadratic_matrix(q: Vector) -> Vector:
+    """Return R - I for a unit `q`, which is quadratic in its components."""
+    w, x, y, z = q
+    return 2 * Vector(
+        Vector(-y * y - z * z, x * y - w * z, x * z + w * y),
+        Vector(x * y + w * z, -x * x - z * z, y * z - w * x),
+        Vector(x * z - w * y, y * z + w * x, -x * x - y * y),
     )
 
 
@@ -38,8 +45,7 @@ def from_matrix(m: Mat3) -> Quat:
     >>> jq.from_matrix([[0, 0, 1], [1, 0, 0], [0, 1, 0]])
     Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
     """
-    q = largest_row(outer_product(m))
-    return nan_unless(_is_rotation(m), sign_of(q[0]) * inverse_length(q)) * q
+    return nan_unless(_is_rotation(m), upper(largest_row(outer_product(m))))
 
 
 def outer_product(m: Vector) -> Vector:
@@ -62,6 +68,6 @@ def largest_row(outer: Vector) -> Vector:
 
 
 def _is_rotation(m: Vector) -> Array:
-    x, y, z = (Vector(*column) for column in zip(*m, strict=True))
+    x, y, z = transpose(m)
     errors = dot(x, x) - 1, dot(y, y) - 1, dot(z, z) - 1, dot(x, y), dot(y, z), dot(z, x)
     return every(jnp.abs(error) <= _TOLERANCE for error in errors) & (dot(cross(x, y), z) > 0)

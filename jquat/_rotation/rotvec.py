@@ -1,5 +1,7 @@
 """Rotation vectors and axis-angle pairs: the exponential and the logarithm of rotations."""
 
+from typing import Any
+
 import jax.numpy as jnp
 from jax import Array
 
@@ -50,7 +52,7 @@ def quat2vel(q: Quat, dt: Scalar = 1.0) -> Vec3:
     return per_time(to_rotvec(q), dt)
 
 
-def per_time(turn: Vector, dt: Array) -> Vector:
+def per_time(turn: Any, dt: Array) -> Any:
     """Return the rate `turn / dt`, which is NaN, not infinite or zero, for an invalid `dt`."""
     return turn / nan_unless((dt != 0) & jnp.isfinite(dt), dt)
 

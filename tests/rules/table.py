@@ -1,12 +1,15 @@
 """Every public function, with the kinds of argument that it takes."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
 import jquat as jq
+from jquat import mju
 from tests.support import quats, scipy_of, turn
 
 
@@ -45,6 +48,8 @@ NONZERO = normal(4, zero_is_invalid=True)
 VECTOR = normal(3)
 AXIS = normal(3, any_length=True, zero_is_invalid=True)
 RATES = normal(5, 3)
+VECTORS = normal(5, 3, any_length=True, zero_is_invalid=True)
+WEIGHTS = Kind(lambda rng, batch: rng.uniform(0.5, 1, (*batch, 5)), any_length=True, zero_is_invalid=True)
 SCALAR = Kind(lambda rng, batch: rng.uniform(0.2, 0.8, batch), has_fixed_axis=False)
 DURATION = SCALAR._replace(zero_is_invalid=True)
 MATRIX = Kind(lambda rng, batch: scipy_of(quats(rng, *batch)).as_matrix(), zero_is_invalid=True)
@@ -65,6 +70,19 @@ def steered(q0, omega):
         TIMES,
         method="midpoint",
     )
+
+
+def scattered(center, sigma):
+    """One draw for the whole batch, so that items can be compared however they are batched."""
+    draw = partial(jq.random_normal, jax.random.key(0))
+    if (
+        np.shape(center)[-1:] != (4,)
+        or np.shape(sigma)[-1:] != (3,)
+        or np.ndim(center) == np.ndim(sigma) == 1
+    ):
+        return draw(center, sigma)
+    with jax.numpy_rank_promotion("allow"):
+        return jnp.vectorize(draw, signature="(4),(3)->(4)")(center, sigma)
 
 
 CASES = {
@@ -108,7 +126,52 @@ CASES = {
     "slerp": case(jq.slerp, ROTATION, ROTATION, SCALAR, unit=True),
     "nlerp": case(jq.nlerp, ROTATION, ROTATION, SCALAR, unit=True),
     "interpolate": case(lambda keys: jq.interpolate(TIMES, keys, QUERIES), ROTATIONS, unit=True),
+    "cubic_spline": case(lambda keys: jq.cubic_spline(TIMES, keys, QUERIES), ROTATIONS, unit=True),
+    "bspline": case(lambda control: jq.bspline(control, QUERIES), ROTATIONS, unit=True),
+    "qexp": case(jq.qexp, QUATERNION),
+    "qlog": case(jq.qlog, NONZERO),
+    "from_euler": case(lambda angles: jq.from_euler(angles, "zyx", intrinsic=True), VECTOR, unit=True),
+    "to_euler": case(lambda q: jq.to_euler(q, "xyz", intrinsic=False), ROTATION),
+    "euler_rate_matrix": case(lambda angles: jq.euler_rate_matrix(angles, "xyz", intrinsic=False), VECTOR),
+    "from_mrp": case(jq.from_mrp, VECTOR, unit=True),
+    "to_mrp": case(jq.to_mrp, ROTATION),
+    "from_6d": case(jq.from_6d, normal(6, any_length=True, zero_is_invalid=True), unit=True),
+    "to_6d": case(jq.to_6d, ROTATION),
+    "hat": case(jq.hat, VECTOR, passes_through=True),
+    "vee": case(jq.vee, normal(3, 3), passes_through=True),
+    "left_jacobian": case(jq.left_jacobian, VECTOR),
+    "right_jacobian": case(jq.right_jacobian, VECTOR),
+    "left_jacobian_inv": case(jq.left_jacobian_inv, VECTOR),
+    "right_jacobian_inv": case(jq.right_jacobian_inv, VECTOR),
+    "nearest_rotation": case(
+        jq.nearest_rotation, normal(3, 3, any_length=True, zero_is_invalid=True), unit=True
+    ),
+    "mean": case(lambda q, w: jq.mean(q, w, metric="geodesic"), ROTATIONS, WEIGHTS, unit=True),
+    "from_vector_pairs": case(jq.from_vector_pairs, VECTORS, VECTORS, WEIGHTS, unit=True),
+    "from_two_vectors": case(jq.from_two_vectors, AXIS, AXIS, unit=True),
+    "swing_twist": case(jq.swing_twist, ROTATION, AXIS, unit=True),
+    "twist_angle": case(jq.twist_angle, ROTATION, AXIS),
+    "random_normal": case(scattered, ROTATION, VECTOR, unit=True),
+    "mju.mulQuat": case(mju.mulQuat, QUATERNION, QUATERNION, passes_through=True),
+    "mju.negQuat": case(mju.negQuat, QUATERNION, passes_through=True),
+    "mju.mulQuatAxis": case(mju.mulQuatAxis, QUATERNION, VECTOR, passes_through=True),
+    "mju.rotVecQuat": case(mju.rotVecQuat, VECTOR, QUATERNION, passes_through=True),
+    "mju.axisAngle2Quat": case(mju.axisAngle2Quat, VECTOR, SCALAR, passes_through=True),
+    "mju.quat2Vel": case(mju.quat2Vel, QUATERNION, DURATION),
+    "mju.subQuat": case(mju.subQuat, QUATERNION, QUATERNION),
+    "mju.quat2Mat": case(mju.quat2Mat, QUATERNION, passes_through=True),
+    "mju.mat2Quat": case(mju.mat2Quat, normal(9), unit=True),
+    "mju.derivQuat": case(mju.derivQuat, QUATERNION, VECTOR, passes_through=True),
+    "mju.quatIntegrate": case(mju.quatIntegrate, QUATERNION, VECTOR, SCALAR, unit=True),
+    "mju.quatZ2Vec": case(mju.quatZ2Vec, VECTOR, unit=True),
+    "mju.euler2Quat": case(lambda euler: mju.euler2Quat(euler, "xYz"), VECTOR, unit=True),
+    "mju.normalize4": case(mju.normalize4, QUATERNION, unit=True),
+    "mju.integratePos": case(partial(mju.integratePos, (3, 0)), normal(8), normal(7), SCALAR, unit=True),
+    "mju.differentiatePos": case(partial(mju.differentiatePos, (3, 0)), DURATION, normal(8), normal(8)),
 }
 
 # These take a shape and a dtype, and no array.
-MAKERS = {"identity": jq.identity}
+MAKERS = {
+    "identity": jq.identity,
+    "random_uniform": lambda *args: jq.random_uniform(jax.random.key(0), *args),
+}

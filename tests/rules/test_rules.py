@@ -180,7 +180,7 @@ def test_a_bad_row_is_nan_and_leaves_the_others_alone(name):
             if bad == 0:
                 spoiled[1] = 0
             else:
-                spoiled.reshape(4, -1)[1, -1] = bad
+                spoiled.reshape(4, -1)[1, -2:][:1] = bad
             got = with_gradient(name)(*replaced(args, i, spoiled))
             chex.assert_trees_all_equal(*jax.tree.map(lambda x: np.delete(x, 1, 0), (got, clean)))
             row = np.concatenate([np.asarray(value[1], float).ravel() for value in got[0]])

@@ -1,0 +1,1 @@
+"""Rotations from data: nearest rotations, means, directions and random draws."""

@@ -1,0 +1,112 @@
+"""Euler and Tait-Bryan angles, in all 24 conventions."""
+
+from typing import Literal, TypeAlias
+
+import jax.numpy as jnp
+from jax import Array
+
+from jquat._base.boundary import public
+from jquat._base.invalid import nan_unless
+from jquat._base.length import inverse_length, polar
+from jquat._base.matrices import transpose
+from jquat._base.rounding import trimmed
+from jquat._base.series import arc, cos_sqrt
+from jquat._base.types import Frame, Mat3, Quat, Vec3
+from jquat._base.vectors import Vector, basis, finite, sign_of, where
+from jquat._rotation.algebra import mul
+
+Axes: TypeAlias = Literal["xyz", "xzy", "yxz", "yzx", "zxy", "zyx", "xyx", "xzx", "yxy", "yzy", "zxz", "zyz"]
+Intrinsic: TypeAlias = Literal[True, False]
+
+_LOCK_EPS = 4  # nearer to gimbal lock than this, rounding alone would split the outer angles
+
+
+def cos_sin(angle: Array) -> tuple[Array, Array]:
+    cos, slope = cos_sqrt(angle * angle, 1)
+    return cos, -2 * slope * angle
+
+
+def about(axis: str, angle: Array) -> Vector:
+    """Return the turn about "x", "y" or "z"."""
+    cos, sin = cos_sin(angle * 0.5)
+    return Vector(cos, *(sin if name == axis else 0.0 for name in "xyz"))
+
+
+@public
+def from_euler(angles: Vec3, axes: Axes, *, intrinsic: Intrinsic) -> Quat:
+    """Return three turns in order, about moving axes if `intrinsic`, else fixed. `(..., 3) -> (..., 4)`.
+
+    Intrinsic is q₁ q₂ q₃ and extrinsic q₃ q₂ q₁. Roll, pitch, yaw is `"xyz", intrinsic=False`. `axes` is
+    always lower case, because SciPy and MuJoCo give case opposite meanings.
+
+    >>> jq.from_euler([jnp.pi / 2, 0, jnp.pi / 2], "xyz", intrinsic=False)
+    Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
+    """
+    a, b, c = map(about, axes, angles)
+    return mul(mul(a, b), c) if intrinsic else mul(mul(c, b), a)
+
+
+@public
+def to_euler(q: Quat, axes: Axes, *, intrinsic: Intrinsic) -> Vec3:
+    """Return the angles for which from_euler(angles, axes) = ±q. `(..., 4) -> (..., 3)`.
+
+    The outer angles are in [-π, π]. The middle one is in [0, π] if the outer axes are the same, else in
+    [-π/2, π/2]. At gimbal lock the third angle is 0, and the gradient is that of this choice.
+
+    >>> jq.to_euler([1, 1, 1, 1], "xyz", intrinsic=False)
+    Array([1.5708, 0.    , 1.5708], dtype=float32)
+    """
+    # Bernardes and Viollet's method: two planes of q hold the outer angles' half sum and half difference.
+    i, j, last = ("xyz".index(axis) for axis in (axes[::-1] if intrinsic else axes))
+    handed = 1 if (j - i) % 3 == 1 else -1
+    w, a, b, c = q[0], q[1 + i], q[1 + j], handed * q[4 - i - j]
+    planes = (Vector(w, a), Vector(b, c)) if i == last else (Vector(w - b, a + c), Vector(w + b, c - a))
+    (half_sum, near), (half_difference, far) = map(polar, planes)
+
+    lock, side = _LOCK_EPS * jnp.finfo(w.dtype).eps, 1 if intrinsic else -1
+    (sx, sy), (dx, dy) = (
+        where(near <= lock * far, Vector(half_difference[0], side * half_difference[1]), half_sum),
+        where(far <= lock * near, Vector(half_sum[0], side * half_sum[1]), half_difference),
+    )
+    first, third = _phase(sx * dx + sy * dy, sy * dx - sx * dy), _phase(sx * dx - sy * dy, sy * dx + sx * dy)
+
+    r = inverse_length(q)
+    near, far = near * r, far * r
+    if i == last:
+        middle = _phase((near - far) * (near + far), 2 * near * far)
+    else:
+        middle = trimmed(_phase(near * far, 2 * (w * b - a * c) * r * r), -jnp.pi / 2, jnp.pi / 2)
+        third = handed * third
+    return nan_unless(r > 0, Vector(third, middle, first) if intrinsic else Vector(first, middle, third))
+
+
+def _phase(cos: Array, sin: Array) -> Array:
+    """Return the angle in [-π, π] of a point on the unit circle."""
+    acute = sin * arc(1 - sign_of(cos) * cos, 0)
+    return jnp.where(cos < 0, sign_of(sin) * jnp.pi - acute, acute)
+
+
+@public
+def euler_rate_matrix(angles: Vec3, axes: Axes, *, intrinsic: Intrinsic, frame: Frame = "body") -> Mat3:
+    """Return the M with omega = M @ angle_rates. `(..., 3) -> (..., 3, 3)`.
+
+    Its columns are the three axes of turning, seen from `frame`. At gimbal lock its rank is 2.
+
+    >>> jq.euler_rate_matrix([0, jnp.pi / 2, 0], "xyz", intrinsic=False)
+    Array([[ 1.,  0., -1.],
+           [ 0.,  1.,  0.],
+           [ 0.,  0.,  0.]], dtype=float32)
+    """
+    # Start at the axis furthest from `frame`, and carry all so far through each turn on the way to it.
+    order = (0, 1, 2) if intrinsic == (frame == "body") else (2, 1, 0)
+    columns: dict[int, Vector] = {}
+    for n in order:
+        axis, angle = "xyz".index(axes[n]), -angles[n] if frame == "body" else angles[n]
+        columns = {m: _turned(column, axis, angle) for m, column in columns.items()} | {n: basis(3, axis)}
+    return nan_unless(finite(angles), transpose(Vector(*(columns[n] for n in range(3)))))
+
+
+def _turned(v: Vector, axis: int, angle: Array) -> Vector:
+    (cos, sin), j, k = cos_sin(angle), (axis + 1) % 3, (axis + 2) % 3
+    turned = {axis: v[axis], j: cos * v[j] - sin * v[k], k: sin * v[j] + cos * v[k]}
+    return Vector(*(turned[i] for i in range(3)))
