@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from jquat._base import dtypes, shapes, stamps
+from jquat._base.iteration import SOLUTION
 from jquat._base.types import Shape
 from jquat._base.vectors import Vector
 
@@ -17,6 +18,7 @@ R = TypeVar("R")
 
 # Inlined while tracing, a call costs an enclosing program nothing. Newer JAX has its own name for that.
 _INLINE: Any = jax.Inline.JAX_EARLY if hasattr(jax, "Inline") else True
+_KEEP_SOLUTIONS = jax.checkpoint_policies.save_only_these_names(SOLUTION)
 _READY_FOR_JIT = (jax.Array, float, str, bool)
 
 
@@ -32,8 +34,19 @@ def public(body: Callable[P, R]) -> Callable[P, R]:
 
     @wraps(body)
     def checked(*args: Any, **kwargs: Any) -> Any:
-        arguments, dtype = contract.apply(contract.bind(args, kwargs))
-        return jax.tree.map(lambda value: _as_array(value, dtype), plain(**arguments), is_leaf=_is_vector)
+        arguments = contract.bind(args, kwargs)
+        arrays, dtype = contract.arrays(arguments)
+
+        def kernel(arrays: dict[str, Any]) -> Any:
+            results = plain(**arguments | contract.unpacked(arrays))
+            return jax.tree.map(lambda value: _as_array(value, dtype), results, is_leaf=_is_vector)
+
+        # Recomputing is cheaper than keeping each intermediate, above all in a scan.
+        return (
+            jax.checkpoint(kernel, prevent_cse=False, policy=_KEEP_SOLUTIONS)(arrays)
+            if contract.is_elementwise
+            else kernel(arrays)
+        )
 
     # A callback may close over tracers or changing state, which a cache keyed on it would freeze.
     run = (
@@ -79,6 +92,9 @@ class _Contract:
             name for name, hint in hints.items() if name not in self.shapes and hint is not jax.Array
         ]
         self.has_callback = any(get_origin(hint) is Callable for hint in hints.values())
+        self.is_elementwise = all(
+            shape.rank == len(shape.axes) and shape.leading == "broadcast" for shape in self.shapes.values()
+        )
         self.clock = next((name for name, shape in self.shapes.items() if shape.clock == "sets"), None)
 
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -103,8 +119,8 @@ class _Contract:
                 arguments[name] = dtypes.for_jit(self.name, name, value)
         return arguments
 
-    def apply(self, arguments: dict[str, Any]) -> tuple[dict[str, Any], np.dtype]:
-        """Return the arguments as the body needs them, and the dtype of its result."""
+    def arrays(self, arguments: dict[str, Any]) -> tuple[dict[str, Any], np.dtype]:
+        """Check the arguments, and return the arrays among them and the dtype of the result."""
         for name, choices in self.choices.items():
             if arguments[name] not in choices:
                 raise ValueError(f"{self.name}: {name} is {arguments[name]!r}, but needs one of {choices}")
@@ -114,10 +130,13 @@ class _Contract:
         numbers, dtype = dtypes.promote(
             self.name, {k: v for k, v in arrays.items() if not self.shapes[k].clock}
         )
-        for name, array in shapes.conform(self.name, self.shapes, arrays | numbers).items():
-            rank = self.shapes[name].rank
-            arguments[name] = Vector.of(array, rank) if rank else array
-        return arguments, dtype
+        return shapes.conform(self.name, self.shapes, arrays | numbers), dtype
+
+    def unpacked(self, arrays: dict[str, Any]) -> dict[str, Any]:
+        ranks = {name: self.shapes[name].rank for name in arrays}
+        return {
+            name: Vector.of(array, ranks[name]) if ranks[name] else array for name, array in arrays.items()
+        }
 
     def _is_omitted(self, name: str, value: Any) -> bool:
         return value is None and self.signature.parameters[name].default is None

@@ -49,6 +49,15 @@ def _selection(*components: Array) -> list[Array]:
     return [packed]
 
 
+def _stored_selection(*components: Array) -> list[Array]:
+    """End the fused loop here. XLA's CPU backend would else copy it into every reader of every component."""
+    (packed,) = _selection(*components)
+    if jax.__version_info__ >= (0, 12):
+        return [jax.lax.optimization_barrier(packed)]
+    # Older XLA drops barriers before it fuses. But it never copies a division, and LLVM removes this one.
+    return [packed / jax.lax.optimization_barrier(jnp.ones_like(packed))]
+
+
 def _linear_primitive(name: str, plain: Callable[..., Any], transpose: Callable[..., Any]) -> Primitive:
     primitive = Primitive(name)
     primitive.multiple_results = True
@@ -70,3 +79,4 @@ def _linear_primitive(name: str, plain: Callable[..., Any], transpose: Callable[
 
 _unpack = _linear_primitive("jquat_unpack", _slices, lambda *components: [pack(components)])
 _pack = _linear_primitive("jquat_pack", _selection, unpack)
+mlir.register_lowering(_pack, mlir.lower_fun(_stored_selection, multiple_results=True), platform="cpu")

@@ -6,8 +6,14 @@ import jax
 import jax.numpy as jnp
 
 from jquat._base.packing import alike
+from jquat._base.vectors import Vector
 
 Series = TypeVar("Series")
+
+
+def gather(series: Vector, index: Any) -> Vector:
+    """Return the items at an array of positions, in one lookup for all the components."""
+    return Vector.of(series.array()[..., index, :])
 
 
 def take(series: Series, index: Any) -> Series:

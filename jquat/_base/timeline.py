@@ -90,5 +90,5 @@ def _place(
         fraction = jnp.where(beyond, jax.lax.stop_gradient(jnp.clip(fraction, 0, 1)), trimmed(fraction, 0, 1))
 
     rank, dtype = curves[0].ndim - 1 + interval.ndim, curves[0].dtype
-    numbers = (jnp.array(x, dtype, ndmin=rank) for x in (fraction, duration))
-    return Place(interval, *numbers, jnp.array(valid, ndmin=rank), jnp.array(held, ndmin=rank))
+    fraction, duration = (jnp.array(x, dtype, ndmin=rank) for x in (fraction, duration))
+    return Place(interval, fraction, duration, jnp.array(valid, ndmin=rank), jnp.array(held, ndmin=rank))

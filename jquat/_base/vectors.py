@@ -71,6 +71,10 @@ class Vector:
         entries = cls.of(array.reshape(*batch, rows * columns))
         return cls(*(entries[i * columns : (i + 1) * columns] for i in range(rows)))
 
+    def stored(self) -> "Vector":
+        """Return the same vector, computed once. A long formula that skips this compiles and runs slowly."""
+        return Vector.of(self.array(), 2 if isinstance(self[0], Vector) else 1)
+
     def array(self) -> Array:
         flat = pack(jax.tree.leaves(self))
         return (

@@ -5,7 +5,9 @@ from functools import reduce
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.ad_checkpoint import checkpoint_name
 
+from jquat._base.iteration import SOLUTION
 from jquat._base.matrices import entries, plus_identity, product, solve_symmetric, trace, transpose
 from jquat._base.packing import alike
 from jquat._base.vectors import Vector, dot
@@ -54,7 +56,7 @@ def _symmetric(triangle: list[Array]) -> Vector:
 @_solved.defjvp
 def _solved_jvp(primals: tuple[Vector], tangents: tuple[Vector]) -> tuple[Vector, Vector]:
     # At the optimum S = RᵀM is symmetric. Keeping it so is regular even where eigenvalues repeat.
-    q = _solved(*primals)
+    q = Vector.of(checkpoint_name(_solved(*primals).array(), SOLUTION))
     back = transpose(to_matrix(q))
     s = product(back, *primals)
     turn, _ = solve_symmetric(plus_identity(-s, trace(s)), 2 * vee(product(back, *tangents)))

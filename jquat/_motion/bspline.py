@@ -2,7 +2,7 @@
 
 from jquat._base.boundary import public
 from jquat._base.length import or_basis, unit
-from jquat._base.sequences import earlier, later, take
+from jquat._base.sequences import earlier, gather, later, take
 from jquat._base.shapes import at_least
 from jquat._base.timeline import locate_uniform
 from jquat._base.types import Keys, Outside, QueryTimes, Spacing, StartTime
@@ -30,18 +30,18 @@ def bspline(
     """
     at_least("jquat.bspline", "control", control[0].shape[-1], 4)
     place = locate_uniform("jquat.bspline", start, spacing, control[0].shape[-1] - 3, t, outside, control)
-    control, usable = or_basis(unflip(control))
+    control, usable = or_basis(unflip(control).stored())
     steps = to_rotvec(relative(later(control), earlier(control)))
 
     u, v = place.fraction, 1 - place.fraction
     blends = 1 - v * v * v / 6, (1 + u * (3 + u * (3 - 2 * u))) / 6, u * u * u / 6
     slopes, bends = (v * v / 2, 0.5 + u * v, u * u / 2), (-v, v - u, u)
 
-    q, omega, alpha = unit(take(control, place.interval)), Vector(0.0, 0.0, 0.0), Vector(0.0, 0.0, 0.0)
+    q, omega, alpha = unit(gather(control, place.interval)), Vector(0.0, 0.0, 0.0), Vector(0.0, 0.0, 0.0)
     for j, (blend, slope, bend) in enumerate(zip(blends, slopes, bends, strict=True)):
-        step = take(steps, place.interval + j)
-        turn = from_rotvec(blend * step)
-        q, omega = mul(q, turn), rotate_inv(turn, omega) + slope * step
-        alpha = rotate_inv(turn, alpha) + bend * step + cross(omega, slope * step)
+        step = gather(steps, place.interval + j)
+        turn = from_rotvec(blend * step).stored()
+        q, omega = mul(q, turn).stored(), (rotate_inv(turn, omega) + slope * step).stored()
+        alpha = (rotate_inv(turn, alpha) + bend * step + cross(omega, slope * step)).stored()
     valid = every(take(usable, place.interval + j) for j in range(4))
     return motion_at(place, valid, q, omega / place.duration, alpha / place.duration / place.duration)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 
 from jquat._base.boundary import public
 from jquat._base.length import or_basis
-from jquat._base.sequences import earlier, later, take
+from jquat._base.sequences import earlier, gather, later, take
 from jquat._base.shapes import at_least
 from jquat._base.timeline import locate
 from jquat._base.types import Keys, Outside, QueryTimes, Times
@@ -25,7 +25,8 @@ def cubic_spline(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = 
     """Return the motion keys[n] Exp(cubic(t)) that passes through every key with continuous acceleration.
 
     `(N,), (..., N, 4), () or (M,) -> Motion`. The rate at each end is the mean rate of the end interval, as
-    in SciPy's `RotationSpline`. Every key shapes the whole curve, so an invalid one makes it all NaN.
+    in SciPy's `RotationSpline`. Every key shapes the whole curve, so an invalid one makes it all NaN,
+    as do keys so wild that the equations do not converge.
     Beyond the ends, `outside` gives NaN, holds the end key at rest, or extrapolates the end interval.
 
     >>> jq.cubic_spline([0, 1, 2], jq.from_rotvec([[0, 0, 0], [0, 0, 1], [0, 0, 0]]), 1.0).alpha
@@ -33,16 +34,16 @@ def cubic_spline(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = 
     """
     at_least("jquat.cubic_spline", "keys", times.shape[0], 2)
     place = locate("jquat.cubic_spline", times, t, outside, keys)
-    keys, usable = or_basis(unflip(keys))
-    steps = to_rotvec(relative(later(keys), earlier(keys)))
+    keys, usable = or_basis(unflip(keys).stored())
+    steps = to_rotvec(relative(later(keys), earlier(keys))).stored()
     rates = key_rates(steps, jnp.array(times.steps(), keys[0].dtype, ndmin=usable.ndim))
 
     # Hermite's cubic, in the fraction u of the interval.
-    step, h, u = take(steps, place.interval), place.duration, place.fraction
-    opening = h * take(rates, place.interval)
-    closing = h * left_jacobian_inv_times(-step, take(rates, place.interval + 1))
+    step, h, u = gather(steps, place.interval), place.duration, place.fraction
+    opening = h * gather(rates, place.interval)
+    closing = (h * left_jacobian_inv_times(-step, gather(rates, place.interval + 1))).stored()
     square, cube = 3 * step - 2 * opening - closing, opening + closing - 2 * step
-    v = u * (opening + u * (square + u * cube))
+    v = (u * (opening + u * (square + u * cube))).stored()
     omega, alpha = body_rates(v, opening + u * (2 * square + 3 * u * cube), 2 * square + 6 * u * cube)
     valid = take(usable.all(-1, keepdims=True), jnp.zeros_like(place.interval))
-    return motion_at(place, valid, plus(take(keys, place.interval), v), omega / h, alpha / h / h)
+    return motion_at(place, valid, plus(gather(keys, place.interval), v), omega / h, alpha / h / h)

@@ -3,7 +3,7 @@
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
 from jquat._base.length import or_basis
-from jquat._base.sequences import take
+from jquat._base.sequences import gather
 from jquat._base.shapes import at_least
 from jquat._base.timeline import locate
 from jquat._base.types import Keys, Outside, Quat, QueryTimes, Times
@@ -27,7 +27,7 @@ def interpolate(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = "
     place = locate("jquat.interpolate", times, t, outside, keys)
     keys = unflip(keys)
     (a, a_valid), (b, b_valid) = (
-        or_basis(take(keys, place.interval)),
-        or_basis(take(keys, place.interval + 1)),
+        or_basis(gather(keys, place.interval)),
+        or_basis(gather(keys, place.interval + 1)),
     )
     return nan_unless(a_valid & b_valid & place.valid, slerp(a, b, place.fraction))

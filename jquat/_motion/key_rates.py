@@ -15,13 +15,14 @@ from jax import Array
 from jquat._base.iteration import converge
 from jquat._base.matrices import plus_identity, solve, transpose
 from jquat._base.sequences import chain, earlier, first, last, later
-from jquat._base.vectors import Vector, basis
+from jquat._base.vectors import Vector, basis, dot
 from jquat._tangent.jacobians import left_jacobian_inv_times, left_jacobian_times
 
 
 def body_rates(v: Vector, dv: Vector, ddv: Vector) -> tuple[Vector, Vector]:
     """Return the rate and acceleration of Exp(v), from the derivatives of v."""
-    return jax.jvp(lambda v, dv: left_jacobian_times(-v, dv), (v, dv), (dv, ddv))
+    dv, ddv = dv.stored(), ddv.stored()
+    return jax.jvp(lambda v, dv: left_jacobian_times(-v, dv).stored(), (v, dv), (dv, ddv))
 
 
 def key_rates(steps: Vector, h: Array) -> Vector:
@@ -33,7 +34,11 @@ def key_rates(steps: Vector, h: Array) -> Vector:
 @jax.custom_jvp
 def _inner_rates(steps: Vector, h: Array) -> Vector:
     def newton(rates: Vector) -> tuple[Vector, Array]:
-        return _corrected(rates, solve(_stiffness(rates, steps, h), _mismatch(rates, steps, h)))
+        mismatch = _mismatch(rates, steps, h)
+        lag = _give(h) * mismatch
+        # Far from the root of a quadratic, Newton's steps can cycle. This brake fades as the root nears.
+        brake = jnp.sqrt(jnp.sqrt(earlier(dot(steps, steps)) * dot(lag, lag)))
+        return _corrected(rates, solve(plus_identity(_stiffness(rates, steps, h), brake), mismatch))
 
     return converge(newton, earlier(steps).map(jnp.zeros_like))
 
@@ -53,11 +58,11 @@ def _inner_rates_jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tup
 def _mismatch(inner: Vector, steps: Vector, h: Array) -> Vector:
     """Return the jump in acceleration at each inner key, as the change of its rate that would about mend it."""
     means = steps / h
-    rates = chain(first(means), inner, last(means))
+    rates = chain(first(means), inner, last(means)).stored()
     opening, closing = earlier(rates), left_jacobian_inv_times(-steps, later(rates))
     _, arriving = body_rates(steps, closing, (2 * opening + 4 * closing - 6 * means) / h)
     leaving = (6 * means - 4 * opening - 2 * closing) / h
-    return _give(h) * (earlier(arriving) - later(leaving))
+    return (_give(h) * (earlier(arriving) - later(leaving))).stored()
 
 
 def _stiffness(inner: Vector, steps: Vector, h: Array) -> Vector:
@@ -79,5 +84,6 @@ def _jacobi(own: Vector, response: Callable[[Vector], Vector], b: Vector) -> Vec
 
 def _corrected(x: Vector, error: Vector) -> tuple[Vector, Array]:
     """Return `x` less `error`, and how much that changes each curve's largest value."""
+    error = error.stored()
     change, size = (reduce(jnp.maximum, v.map(jnp.abs)).max(-1, keepdims=True) for v in (error, x))
     return x - error, change / (size + change + jnp.finfo(size.dtype).tiny)

@@ -51,7 +51,8 @@ def integrate_ode(
     dtype = q0[0].dtype
 
     def omega_at(t: Array, q: Vector) -> Vector:
-        arrays = {"q": q.array(), "rate(t, q)": real_array(_NAME, "rate(t, q)", rate(t, q.array()))}
+        packed = q.array()
+        arrays = {"q": packed, "rate(t, q)": real_array(_NAME, "rate(t, q)", rate(t, packed))}
         omega = conform(_NAME, {"q": Shape((4,)), "rate(t, q)": Shape((3,))}, arrays)["rate(t, q)"]
         return Vector.of(jnp.asarray(omega, dtype))
 
@@ -60,11 +61,11 @@ def integrate_ode(
         stage = h.astype(dtype) * omega_at(t, q)
         turn = weights[0] * stage
         for fraction, weight in zip(fractions[1:], weights[1:], strict=True):
-            v = fraction * stage
+            v = (fraction * stage).stored()
             stage = h.astype(dtype) * omega_at(t + fraction * h, plus(q, v, frame=frame))
             # The rate of v, not of q: Exp's inverse Jacobian, to the order that the method needs.
             stage += handedness * cross(v, stage) + cross(v, cross(v, stage)) / 12
-            turn += weight * stage
+            turn = (turn + weight * stage).stored()
         packed = plus(q, turn, frame=frame).array()
         return packed, packed
 
@@ -72,5 +73,9 @@ def integrate_ode(
     zero = jnp.zeros_like(omega_at(times.reading[0], unit(q0))[0])
     start = unit(q0).map(lambda part: jnp.array(part, ndmin=zero.ndim) + zero).array()
     clock = jnp.asarray(times.reading)
-    _, rest = jax.lax.scan(advance, start, (nan_unless(clock[1:] > clock[:-1], clock[:-1]), times.steps()))
+    _, rest = jax.lax.scan(
+        jax.checkpoint(advance, prevent_cse=False),
+        start,
+        (nan_unless(clock[1:] > clock[:-1], clock[:-1]), times.steps()),
+    )
     return jnp.moveaxis(jnp.concatenate([start[None], rest]), 0, -2)

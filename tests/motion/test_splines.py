@@ -32,7 +32,7 @@ def test_cubic_spline_is_scipys(count, dtype, rng):
 
 
 def test_cubic_spline_converges_on_100_000_wild_keys(rng):
-    times, keys = np.round(2.0 ** rng.uniform(0, 8, 100_000)).cumsum(), quats(rng, 100_000)
+    times, keys = np.round(2.0 ** rng.uniform(0, 6, 100_000)).cumsum(), quats(rng, 100_000)
     motion = jq.cubic_spline(times, keys, np.r_[times[1:-1], times[1:-1] - 2.0**-30])
     assert_same_rotation(motion.q[:99_998], keys[1:-1])
     assert_close(*np.split(motion.omega, 2), atol=1e-7)

@@ -1,7 +1,7 @@
 """The rules that every public function keeps, run over the whole table."""
 
 import inspect
-from functools import cache
+from functools import cache, partial
 
 import chex
 import jax
@@ -68,42 +68,40 @@ def test_the_table_holds_every_public_function():
 
 
 @each_function
-def test_batches_broadcasting_and_vmap_agree(name):
+def test_batches_and_broadcasting(name):
     args = draw(name, 4)
     whole = results(name, *args)
-    chex.assert_trees_all_close(
-        jax.jit(jax.vmap(lambda *args: results(name, *args)))(*args), whole, atol=1e-12
-    )
-    chex.assert_trees_all_close(
-        results(name, *(arg[:3] for arg in args)), [value[:3] for value in whole], atol=1e-12
-    )
     for batch in [(), (0,), (1,), (2, 0), (3, 4)]:
         shapes = [
             value.shape for value in described(name, *(np.zeros(batch + arg.shape[1:]) for arg in args))
         ]
         assert shapes == [batch + value.shape[1:] for value in whole]
-    if len(args) > 1:
-        shared = results(name, args[0][0], *args[1:])
-        chex.assert_trees_all_close(shared, results(name, args[0][[0, 0, 0, 0]], *args[1:]), atol=1e-12)
+    three = [args[0][0] if len(args) > 1 else args[0][:3], *(arg[:3] for arg in args[1:])]
+    four = [np.resize(part, arg.shape) for part, arg in zip(three, args, strict=True)]
+    chex.assert_trees_all_close(
+        results(name, *three), [value[:3] for value in results(name, *four)], atol=1e-12
+    )
     if CASES[name].unit:
         assert_close(np.linalg.norm(whole[0][..., -4:], axis=-1), 1)
 
 
 @each_function
-def test_forward_and_reverse_mode_match_differences(name, rng):
+def test_both_modes_under_vmap_match_differences(name, rng):
     args = draw(name, 4)
     direction = [rng.normal(size=arg.shape) for arg in args]
 
-    def along(s):
-        return floats(results(name, *(arg + s * d for arg, d in zip(args, direction, strict=True))))
+    def along(s, call=partial(results, name)):
+        return floats(call(*(arg + s * d for arg, d in zip(args, direction, strict=True))))
 
     @jax.jit
     def both_modes(s):
-        _, forward = jax.jvp(along, (s,), (1.0,))
-        return forward, jax.vjp(along, s)[1](forward)[0]
+        value, slope = jax.linearize(partial(along, call=jax.vmap(partial(results, name))), s)
+        forward = slope(1.0)
+        return value, forward, jax.linear_transpose(slope, s)(forward)[0]
 
-    forward, reverse = both_modes(0.0)
+    value, forward, reverse = both_modes(0.0)
     differences = [(a - b) / 2e-6 for a, b in zip(along(1e-6), along(-1e-6), strict=True)]
+    chex.assert_trees_all_close(value, along(0.0), atol=1e-12)
     chex.assert_trees_all_close(forward, differences, rtol=1e-6, atol=1e-7)
     np.testing.assert_allclose(reverse, sum((value**2).sum() for value in forward), rtol=1e-11)
 
