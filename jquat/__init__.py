@@ -3,7 +3,7 @@
 A quaternion is a plain array `(..., 4)`: scalar first, Hamilton product, body to world, in radians.
 """
 
-from jquat import mju
+from jquat import mju, optim, pose, rigid_body
 from jquat._estimate.directions import from_two_vectors, swing_twist, twist_angle
 from jquat._estimate.fit import from_vector_pairs, mean, nearest_rotation
 from jquat._estimate.sampling import random_normal, random_uniform
@@ -55,6 +55,6 @@ __all__ = [
     "slerp", "nlerp", "interpolate", "cubic_spline", "bspline", "Motion",
     "nearest_rotation", "mean", "from_vector_pairs", "from_two_vectors", "swing_twist", "twist_angle",
     "random_uniform", "random_normal",
-    "mju",
+    "mju", "optim", "pose", "rigid_body",
 ]
 # fmt: on

@@ -2,6 +2,8 @@ import jax
 import numpy as np
 import pytest
 
+jax.config.update("jax_num_cpu_devices", 2)  # for the tests of sharding
+
 
 @pytest.fixture(autouse=True)
 def jax_settings():

@@ -114,7 +114,10 @@ class _Contract:
                 plain = np.asarray(value).tolist()
                 arguments[name] = tuple(plain) if isinstance(plain, list) else plain
             elif name in self.shapes and self.shapes[name].clock:
-                arguments[name] = stamps.to_stamps(dtypes.real_array(self.name, name, value), origin)
+                arguments[name] = stamps.to_stamps(
+                    dtypes.real_array(self.name, name, value),
+                    np.asarray(0) if self.shapes[name].clock == "spans" else origin,
+                )
             elif name in self.shapes and not self._is_omitted(name, value):
                 arguments[name] = dtypes.for_jit(self.name, name, value)
         return arguments

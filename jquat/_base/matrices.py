@@ -38,10 +38,14 @@ def plus_identity(m: Vector, multiple: Any) -> Vector:
     return Vector(*(Vector(*row[:i], row[i] + multiple, *row[i + 1 :]) for i, row in enumerate(m)))
 
 
+def determinant(m: Vector) -> Array:
+    return dot(m[0], cross(m[1], m[2]))
+
+
 def solve(m: Vector, b: Vector) -> Vector:
     """Return the x with m x = b, for a 3×3 matrix that is far from singular."""
     x, y, z = m
-    return (b[0] * cross(y, z) + b[1] * cross(z, x) + b[2] * cross(x, y)) / dot(x, cross(y, z))
+    return (b[0] * cross(y, z) + b[1] * cross(z, x) + b[2] * cross(x, y)) / determinant(m)
 
 
 def solve_symmetric(m: Vector, b: Vector) -> tuple[Vector, Array]:

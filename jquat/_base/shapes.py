@@ -14,19 +14,19 @@ from jquat._base.vectors import Vector
 def conform(function: str, specs: Mapping[str, Shape], arrays: Mapping[str, Any]) -> dict[str, Any]:
     """Check `arrays` against `specs`, and give those that broadcast the same number of leading axes."""
     sizes: dict[str, int] = {}
-    first = next(iter(arrays), "")
-    for name, array in arrays.items():
+    for position, (name, array) in enumerate(arrays.items()):
         spec = specs[name]
         if not _fits(array.shape, spec, sizes):
             known = "".join(f" with {axis} = {sizes[axis]}" for axis in sizes if axis in spec.axes)
             raise ValueError(
                 f"{function}: {name} has shape {array.shape}, but needs {spec}{known}{spec.hint}"
             )
-        if spec.outranks_first and len(array.shape) <= len(arrays[first].shape):
-            raise ValueError(
-                f"{function}: {name} has shape {array.shape}, but needs {spec}, with more axes than "
-                f"{first}'s {arrays[first].shape}; time runs along axis -2"
-            )
+        for other in list(arrays)[:position] if spec.outranks else []:
+            if len(array.shape) <= len(arrays[other].shape):
+                raise ValueError(
+                    f"{function}: {name} has shape {array.shape}, but needs {spec}, with more axes than "
+                    f"{other}'s {arrays[other].shape}; time runs along axis -2"
+                )
 
     leading = {
         name: array.shape[: max(len(array.shape) - len(specs[name].axes), 0)]

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.rounding import trimmed
+from jquat._base.rounding import minus_multiple, trimmed
 from jquat._base.stamps import Stamps
 from jquat._base.types import Outside
 from jquat._base.vectors import Vector
@@ -40,20 +40,30 @@ def locate(function: str, times: Stamps, t: Stamps, outside: Outside, curves: Ve
 
 
 def locate_uniform(
-    function: str, start: Stamps, spacing: Array, count: int, t: Stamps, outside: Outside, curves: Vector
+    function: str, start: Stamps, spacing: Stamps, count: int, t: Stamps, outside: Outside, curves: Vector
 ) -> Place:
     """Place `t` among `count` intervals of one length."""
     _check(function, t)
-    start, t = start.widened_for(t), t.widened_for(start)
-    ordered = (spacing > 0) & (spacing < jnp.inf)
-    duration = jnp.where(ordered, spacing, 1).astype(t.coarse.dtype)
-    whole = jnp.clip(jnp.floor(jax.lax.stop_gradient(jnp.nan_to_num((t - start) / duration))), 0, count - 1)
+    t = t.widened_for(start).widened_for(spacing)
+    start, spacing = start.widened_for(t), spacing.widened_for(t)
+    ordered = (spacing.coarse > 0) & (spacing.coarse < jnp.inf)
+    duration = jnp.where(ordered, spacing.coarse, 1)
+
+    def elapsed(whole: Array) -> Array:
+        return minus_multiple(t.coarse - start.coarse, whole, duration) + (
+            t.fine - start.fine - whole * spacing.fine
+        )
+
+    whole = jnp.zeros_like(t.coarse)
+    for _ in range(2):  # the first quotient may round across a knot
+        whole = jax.lax.stop_gradient(
+            jnp.clip(whole + jnp.floor(jnp.nan_to_num(elapsed(whole) / duration)), 0, count - 1)
+        )
 
     size = jnp.abs(start.reading) / duration + count
-    rounding = max(start.eps, t.eps) * size + float(jnp.finfo(spacing.dtype).eps) * count
+    rounding = max(start.eps, spacing.eps, t.eps) * size + float(jnp.finfo(duration.dtype).eps)
     resolved = _is_resolved(t, duration) & _is_resolved(start, duration)
-    elapsed = (t - start) - whole * duration
-    return _place(whole.astype(int), elapsed, duration, ordered, resolved, rounding, outside, curves)
+    return _place(whole.astype(int), elapsed(whole), duration, ordered, resolved, rounding, outside, curves)
 
 
 def _check(function: str, t: Stamps) -> None:

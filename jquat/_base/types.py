@@ -12,8 +12,9 @@ class Shape:
     # "broadcast": with the other arguments' leading axes. "own": left as they are. "none": refused.
     leading: Literal["broadcast", "own", "none"] = "broadcast"
     stretches: bool = False  # the one axis may be absent, or of size 1
-    outranks_first: bool = False  # needs more axes than the first argument
-    clock: Literal["sets", "reads", None] = None  # time stamps, and whether the first is the call's origin
+    outranks: bool = False  # needs more axes than the arguments before it
+    # Time: stamps whose first "sets" the call's origin, stamps that it "reads" from, or a duration.
+    clock: Literal["sets", "reads", "spans", None] = None
     hint: str = ""
 
     @property
@@ -34,13 +35,12 @@ Quat: TypeAlias = Annotated[Any, Shape((4,))]
 Vec6: TypeAlias = Annotated[Any, Shape((6,))]
 Mat3: TypeAlias = Annotated[Any, Shape((3, 3))]
 
-Rates: TypeAlias = Annotated[Any, Shape(("T", 3), outranks_first=True)]
+Rates: TypeAlias = Annotated[Any, Shape(("T", 3), outranks=True)]
 StepSizes: TypeAlias = Annotated[Any, Shape(("T",), stretches=True)]
 Keys: TypeAlias = Annotated[Any, Shape(("N", 4))]
 Vectors: TypeAlias = Annotated[Any, Shape(("N", 3))]
 PairWeights: TypeAlias = Annotated[Any, Shape(("N",), stretches=True)]
 PerAxis: TypeAlias = Annotated[Any, Shape((3,), stretches=True)]
-Spacing: TypeAlias = Annotated[Any, Shape((), leading="none")]
 
 # For functions with an `axis`, which added leading axes would shift.
 Samples: TypeAlias = Annotated[Any, Shape((4,), leading="own")]
@@ -50,6 +50,7 @@ PerSample: TypeAlias = Annotated[Any, Shape((), leading="own")]
 SampleTimes: TypeAlias = Annotated[Any, Shape(("T",), clock="sets")]
 Times: TypeAlias = Annotated[Any, Shape(("N",), leading="none", clock="sets")]
 StartTime: TypeAlias = Annotated[Any, Shape((), leading="none", clock="sets")]
+Spacing: TypeAlias = Annotated[Any, Shape((), leading="none", clock="spans")]
 QueryTimes: TypeAlias = Annotated[Any, Shape((), leading="own", clock="reads")]
 
 Frame: TypeAlias = Literal["body", "world"]

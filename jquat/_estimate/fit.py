@@ -8,13 +8,15 @@ from jax import Array
 
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
-from jquat._base.length import or_basis
+from jquat._base.length import in_range, or_basis, polar, unit
 from jquat._base.matrices import outer
+from jquat._base.sequences import take
 from jquat._base.shapes import per_sample, sample_axis
 from jquat._base.types import Mat3, PairWeights, PerSample, Quat, Samples, Vectors
-from jquat._base.vectors import finite, where
+from jquat._base.vectors import Vector, basis, cross, dot, finite, where
 from jquat._estimate.karcher import karcher_mean
 from jquat._estimate.solver import best_rotation
+from jquat._rotation.algebra import mul, rotate, upper
 from jquat._rotation.matrix import to_matrix
 
 
@@ -75,16 +77,35 @@ def from_vector_pairs(source: Vectors, target: Vectors, weights: PairWeights = N
     usable = finite(source) & finite(target)
     shares, valid = _shares(jnp.ones((), source[0].dtype) if weights is None else weights, usable, -1)
     source, target = (where(usable, v, v.map(jnp.zeros_like)) for v in (source, target))
-    q, nonzero = best_rotation(_sum(outer(shares * target, source), -1))
-    return nan_unless(valid & nonzero, q)
+    target = shares * target
+    q, nonzero = best_rotation(_sum(outer(target, source), -1))
+    return nan_unless(
+        valid & nonzero, upper(mul(_remaining_twist(rotate(take(q, None), source).stored(), target), q))
+    )
+
+
+def _remaining_twist(source: Vector, target: Vector) -> Vector:
+    """Return the best turn about the strongest pair, beside which rounding may have drowned the rest.
+
+    Gravity beside the magnetic field, in SI units, is such a case.
+    """
+    strength = jax.lax.stop_gradient(polar(source)[1] * polar(target)[1])
+    greatest = strength.max(-1, keepdims=True, initial=jnp.finfo(strength.dtype).tiny)
+    axis = polar(_sum(jax.lax.stop_gradient(target) * jnp.where(strength == greatest, 1.0, 0.0), -1))[0]
+    a, b = (cross(take(axis, None), v).stored() for v in (source, target))
+    twist = _sum(Vector(dot(a, b), dot(take(axis, None), cross(a, b))) / greatest, -1)
+    lost = dot(twist, twist) < (4 * jnp.finfo(strength.dtype).eps) ** 4
+    cos, sin = unit(where(lost, basis(2), twist))
+    return where(cos > 0, Vector(1 + cos, *(sin * axis)), Vector(sin, *((1 - cos) * axis)))
 
 
 def _shares(weights: Array, usable: Array, axis: int) -> tuple[Array, Array]:
     """Return weights that sum to 1 over the usable samples, and which sets of samples are valid."""
-    valid = ((weights == 0) | (usable & (weights > 0) & (weights < jnp.inf))).all(axis)
+    valid = ((weights == 0) | (usable & (weights > 0))).all(axis)
     weights = jnp.where(usable, weights, 0)
     total = jax.lax.stop_gradient(weights.sum(axis, keepdims=True))  # no result depends on the scale
-    return weights / total, valid & (total.squeeze(axis) > 0)
+    summable = in_range(total)
+    return jnp.where(summable, weights, 0) / jnp.where(summable, total, 1), valid & summable.squeeze(axis)
 
 
 def _sum(terms: Any, axis: int) -> Any:

@@ -38,7 +38,9 @@ def _inner_rates(steps: Vector, h: Array) -> Vector:
         lag = _give(h) * mismatch
         # Far from the root of a quadratic, Newton's steps can cycle. This brake fades as the root nears.
         brake = jnp.sqrt(jnp.sqrt(earlier(dot(steps, steps)) * dot(lag, lag)))
-        return _corrected(rates, solve(plus_identity(_stiffness(rates, steps, h), brake), mismatch))
+        return _corrected(
+            rates, solve(plus_identity(_stiffness(rates, steps, h), brake), mismatch), steps / h
+        )
 
     return converge(newton, earlier(steps).map(jnp.zeros_like))
 
@@ -79,11 +81,11 @@ def _give(h: Array) -> Array:
 
 
 def _jacobi(own: Vector, response: Callable[[Vector], Vector], b: Vector) -> Vector:
-    return converge(lambda x: _corrected(x, solve(own, response(x) - b)), b)
+    return converge(lambda x: _corrected(x, solve(own, response(x) - b), b), b)
 
 
-def _corrected(x: Vector, error: Vector) -> tuple[Vector, Array]:
-    """Return `x` less `error`, and how much that changes each curve's largest value."""
+def _corrected(x: Vector, error: Vector, scale: Vector) -> tuple[Vector, Array]:
+    """Return `x` less `error`, and each curve's largest change relative to `x` and `scale`."""
     error = error.stored()
-    change, size = (reduce(jnp.maximum, v.map(jnp.abs)).max(-1, keepdims=True) for v in (error, x))
-    return x - error, change / (size + change + jnp.finfo(size.dtype).tiny)
+    change, *sizes = (reduce(jnp.maximum, v.map(jnp.abs)).max(-1, keepdims=True) for v in (error, x, scale))
+    return x - error, change / (sum(sizes) + change + jnp.finfo(change.dtype).tiny)

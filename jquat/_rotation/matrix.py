@@ -6,9 +6,9 @@ from jax import Array
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
 from jquat._base.length import unit
-from jquat._base.matrices import plus_identity, transpose
+from jquat._base.matrices import determinant, plus_identity, transpose
 from jquat._base.types import Mat3, Quat
-from jquat._base.vectors import Vector, cross, dot, every, where
+from jquat._base.vectors import Vector, dot, every, where
 from jquat._rotation.algebra import upper
 
 _TOLERANCE = 0.1  # on the entries of MᵀM - I: a rotation typed to two decimals is well inside
@@ -70,4 +70,4 @@ def largest_row(outer: Vector) -> Vector:
 def _is_rotation(m: Vector) -> Array:
     x, y, z = transpose(m)
     errors = dot(x, x) - 1, dot(y, y) - 1, dot(z, z) - 1, dot(x, y), dot(y, z), dot(z, x)
-    return every(jnp.abs(error) <= _TOLERANCE for error in errors) & (dot(cross(x, y), z) > 0)
+    return every(jnp.abs(error) <= _TOLERANCE for error in errors) & (determinant(m) > 0)

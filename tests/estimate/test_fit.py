@@ -135,3 +135,14 @@ def test_vector_pairs_are_scipys(dtype, rng):
     expected = quat_of(Rotation.align_vectors(target[1:], source[1:], weights[1:])[0])
     source[0], weights[0] = np.nan, 0
     assert_same_rotation(jq.from_vector_pairs(source, target, weights), expected)
+
+
+def test_gravity_does_not_drown_the_magnetic_field(rng):
+    source, truth = np.float32([[0, 0, 9.81], [2e-5, 0, -4e-5]]), quats(rng, 50).astype(np.float32)
+    assert jq.distance(jq.from_vector_pairs(source, jq.rotate(truth[:, None], source)), truth).max() < 0.02
+
+
+def test_an_empty_cluster_spoils_no_other(rng):
+    gradient = jax.jit(jax.grad(lambda q, weights: jq.mean(q, weights)[0, 3]))
+    q = quats(rng, 2)
+    assert_close(gradient(q, np.array([[1.0, 1], [0, 0]])), gradient(q, np.ones((2, 2))))

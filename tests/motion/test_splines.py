@@ -118,3 +118,17 @@ def test_unix_stamps_in_float32_mode(rng):
         from_zero = jq.bspline(keys, t, spacing=1 / 128)
         chex.assert_trees_all_equal(jq.bspline(keys, 1.7e9 + t, start=1.7e9, spacing=1 / 128), from_zero)
         assert np.isfinite(from_zero.q).all()
+
+
+def test_there_and_back(dtype, rng):
+    a, b = quats(rng, 2, 100).astype(dtype)
+    motion = jq.cubic_spline([0, 0.1, 0.2], np.stack([a, b, a], 1), 0.1)
+    assert_same_rotation(motion.q, b)
+    assert_close(motion.omega / 30, 0)
+
+
+def test_a_long_bspline_keeps_its_resolution_in_float32_mode():
+    control, u = turn(np.arange(100_003)[:, None] % 2 * Z / 2), np.array([0.001, 0.01, 0.5, 0.999])
+    with jax.enable_x64(False):
+        rate = jq.bspline(control, (99_991 + u) * 0.01, spacing=0.01).omega[:, 2]
+    assert_close(rate / 100, u * (1 - u))

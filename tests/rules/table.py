@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 import jquat as jq
-from jquat import mju
+from jquat import mju, pose, rigid_body
 from tests.support import quats, scipy_of, turn
 
 
@@ -25,6 +25,7 @@ class Kind(NamedTuple):
 class Case(NamedTuple):
     call: Callable
     kinds: tuple[Kind, ...]
+    random: bool = False  # each dtype draws its own numbers
     unit: bool = False  # the first result is a rotation
     passes_through: bool = (
         False  # plain arithmetic: an inf may stay an inf, and NaN spoils only what it touches
@@ -53,6 +54,14 @@ WEIGHTS = Kind(lambda rng, batch: rng.uniform(0.5, 1, (*batch, 5)), any_length=T
 SCALAR = Kind(lambda rng, batch: rng.uniform(0.2, 0.8, batch), has_fixed_axis=False)
 DURATION = SCALAR._replace(zero_is_invalid=True)
 MATRIX = Kind(lambda rng, batch: scipy_of(quats(rng, *batch)).as_matrix(), zero_is_invalid=True)
+GENTLE = normal(3, scale=0.2)
+INERTIA = Kind(
+    lambda rng, batch: (m := MATRIX.draw(rng, batch)) * [2, 3, 4] @ m.swapaxes(-1, -2), zero_is_invalid=True
+)
+POSE = ROTATION._replace(
+    draw=lambda rng, batch: np.concatenate([rng.normal(size=(*batch, 3)), quats(rng, *batch)], -1)
+)
+POSE_MATRIX = MATRIX._replace(draw=lambda rng, batch: pose.to_matrix(POSE.draw(rng, batch)))
 
 TIMES = np.array([0.0, 0.4, 0.7, 1.3, 1.5])
 QUERIES = np.array([0.0, 0.2, 0.7, 1.0, 1.4, 1.5])
@@ -151,7 +160,7 @@ CASES = {
     "from_two_vectors": case(jq.from_two_vectors, AXIS, AXIS, unit=True),
     "swing_twist": case(jq.swing_twist, ROTATION, AXIS, unit=True),
     "twist_angle": case(jq.twist_angle, ROTATION, AXIS),
-    "random_normal": case(scattered, ROTATION, VECTOR, unit=True),
+    "random_normal": case(scattered, ROTATION, VECTOR, unit=True, random=True),
     "mju.mulQuat": case(mju.mulQuat, QUATERNION, QUATERNION, passes_through=True),
     "mju.negQuat": case(mju.negQuat, QUATERNION, passes_through=True),
     "mju.mulQuatAxis": case(mju.mulQuatAxis, QUATERNION, VECTOR, passes_through=True),
@@ -168,10 +177,50 @@ CASES = {
     "mju.normalize4": case(mju.normalize4, QUATERNION, unit=True),
     "mju.integratePos": case(partial(mju.integratePos, (3, 0)), normal(8), normal(7), SCALAR, unit=True),
     "mju.differentiatePos": case(partial(mju.differentiatePos, (3, 0)), DURATION, normal(8), normal(8)),
+    "rigid_body.step": case(rigid_body.step, ROTATION, GENTLE, GENTLE, INERTIA, SCALAR, unit=True),
+    "rigid_body.rollout": case(
+        lambda q0, torques: rigid_body.rollout(q0, [0, 1, 1], torques, np.diag([1, 2, 3]), 0.1),
+        ROTATION,
+        RATES,
+        unit=True,
+    ),
+    "rigid_body.angular_acceleration": case(rigid_body.angular_acceleration, VECTOR, VECTOR, INERTIA),
+    "rigid_body.energy": case(rigid_body.energy, VECTOR, INERTIA),
+    "rigid_body.momentum": case(rigid_body.momentum, ROTATION, VECTOR, INERTIA),
+    "pose.from_parts": case(pose.from_parts, VECTOR, ROTATION, unit=True, passes_through=True),
+    "pose.to_parts": case(pose.to_parts, POSE),
+    "pose.mul": case(pose.mul, POSE, POSE, unit=True),
+    "pose.inv": case(pose.inv, POSE, unit=True),
+    "pose.apply": case(pose.apply, POSE, VECTOR),
+    "pose.exp": case(pose.exp, normal(6), unit=True),
+    "pose.log": case(pose.log, POSE),
+    "pose.plus": case(pose.plus, POSE, normal(6), unit=True),
+    "pose.minus": case(pose.minus, POSE, POSE),
+    "pose.to_matrix": case(pose.to_matrix, POSE),
+    "pose.from_matrix": case(pose.from_matrix, POSE_MATRIX, unit=True),
+    "pose.adjoint": case(pose.adjoint, POSE),
+    "pose.sclerp": case(pose.sclerp, POSE, POSE, SCALAR, unit=True),
 }
 
 # These take a shape and a dtype, and no array.
 MAKERS = {
     "identity": jq.identity,
+    "pose.identity": pose.identity,
     "random_uniform": lambda *args: jq.random_uniform(jax.random.key(0), *args),
 }
+
+# These take no array at all, and have tests of their own.
+WRAPPERS = {"optim.on_rotations"}
+
+
+def draw(name, *batch, dtype=np.float64):
+    rng = np.random.default_rng(1)
+    return [np.array(kind.draw(rng, batch), dtype) for kind in CASES[name].kinds]
+
+
+def results(name, *args):
+    return jax.tree.leaves(CASES[name].call(*args))
+
+
+def floats(values):
+    return [value for value in values if value.dtype != bool]

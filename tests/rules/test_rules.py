@@ -10,28 +10,15 @@ import numpy as np
 import pytest
 
 import jquat as jq
-from tests.rules.table import CASES, MAKERS
+from tests.rules.table import CASES, MAKERS, POSE, WRAPPERS, draw, floats, results
 from tests.support import assert_close
 
 each_function = pytest.mark.parametrize("name", CASES)
 
 
-def draw(name, *batch, dtype=np.float64):
-    rng = np.random.default_rng(1)
-    return [np.asarray(kind.draw(rng, batch), dtype) for kind in CASES[name].kinds]
-
-
-def results(name, *args):
-    return jax.tree.leaves(CASES[name].call(*args))
-
-
 def described(name, *args):
     """The shapes and dtypes of the results, without compiling."""
     return jax.eval_shape(lambda *args: results(name, *args), *args)
-
-
-def floats(values):
-    return [value for value in values if value.dtype != bool]
 
 
 @cache
@@ -63,7 +50,7 @@ def test_the_table_holds_every_public_function():
             elif not inspect.isclass(value):
                 yield prefix + name
 
-    assert set(functions(jq)) == {*CASES, *MAKERS}
+    assert set(functions(jq)) == {*CASES, *MAKERS, *WRAPPERS}
     assert {name for name in dir(jq) if not name.startswith("_")} == set(jq.__all__)
 
 
@@ -136,7 +123,8 @@ def test_float32_agrees_with_float64_and_makes_no_nan(name):
     args = draw(name, 4, dtype=np.float32)
     single, _ = with_gradient(name)(*args)
     double = results(name, *(arg.astype(np.float64) for arg in args))
-    chex.assert_trees_all_close(*jax.tree.map(np.asarray, (single, double)), rtol=1e-4, atol=1e-4)
+    if not CASES[name].random:
+        chex.assert_trees_all_close(*jax.tree.map(np.asarray, (single, double)), rtol=1e-4, atol=1e-4)
     with jax.debug_nans(), jax.disable_jit():  # op by op, so that discarded branches are checked too
         results(name, *args)
 
@@ -155,6 +143,10 @@ def test_length_does_not_matter(name):
         (1e-25, 1e-25),
     ]:
         factors = [np.float32(lengths[i % 2] if kind.any_length else 1) for i, kind in enumerate(kinds)]
+        factors = [
+            np.where(np.arange(7) < 3, 1, f) if kind is POSE else f
+            for f, kind in zip(factors, kinds, strict=True)
+        ]
         got, got_gradients = with_gradient(name)(
             *(arg * factor for arg, factor in zip(args, factors, strict=True))
         )
@@ -197,6 +189,6 @@ def test_makers_take_a_shape_and_a_dtype(name):
     for shape, dtype in [((), np.float32), ((0,), np.float16), ((3, 4), jnp.bfloat16)]:
         made = make(shape, dtype)
         assert (made.shape[:-1], made.dtype) == (shape, dtype)
-    assert_close(np.linalg.norm(make((3,)), axis=-1), 1)
+    assert_close(np.linalg.norm(make((3,))[:, -4:], axis=-1), 1)
     with pytest.raises(TypeError, match="complex"):
         make((), np.complex64)

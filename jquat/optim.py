@@ -1,0 +1,101 @@
+"""Optax optimisers for parameters that are rotations."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jquat._base.dataflow import multiples
+from jquat._rotation.algebra import conj, mul
+from jquat._tangent.difference import plus
+
+if TYPE_CHECKING:
+    import optax
+
+__all__ = ["on_rotations"]
+
+_NAME = "jquat.optim.on_rotations"
+
+
+def on_rotations(
+    optimizer: "optax.GradientTransformation", mask: Any
+) -> "optax.GradientTransformationExtraArgs":
+    """Wrap `optimizer` so that it steps the quaternions that `mask` marks by q ← plus(q, step).
+
+    `mask` is a pytree prefix of booleans, or a function from the parameters to one. Marked leaves are
+    `(..., 4)`. `optimizer` sees each as `(..., 3)` radians about the body's axes, so they stay unit and feel
+    no weight decay. Pass `update` the gradients from `jax.grad` and the parameters, then use
+    `optax.apply_updates`. An optimiser that needs a marked leaf's size or history, such as `lars`,
+    `adafactor` or `lbfgs`, raises `ValueError` in `update`: a rotation has no origin to measure those from.
+
+    >>> import optax
+    >>> optimizer, q = jq.optim.on_rotations(optax.sgd(0.5), True), jq.identity()
+    >>> gradient = jax.grad(jq.distance_sq)(q, jq.from_rotvec([0, 0, 1]))
+    >>> updates, _ = optimizer.update(gradient, optimizer.init(q), q)
+    >>> jq.to_rotvec(optax.apply_updates(q, updates))
+    Array([0., 0., 1.], dtype=float32)
+    """
+    import optax  # here, so that importing jquat stays quick
+
+    inner = optax.with_extra_args_support(optimizer)
+
+    def origins(params: Any) -> Any:
+        """Return the parameters as `optimizer` sees them. In its own tangent space, a rotation is at zero."""
+        return _on_marked(mask, params, lambda q, _: jnp.zeros_like(q[..., 1:]), params)
+
+    def update(updates: Any, state: Any, params: Any = None, **extra_args: Any) -> tuple[Any, Any]:
+        if params is None:
+            raise ValueError(f"{_NAME}: params is None, but needs the parameters: update(grads, state, params)")
+        slopes = _on_marked(mask, params, lambda q, gradient: mul(conj(q), gradient)[..., 1:] / 2, updates)
+        inner_update = partial(inner.update, slopes, state, **extra_args)
+        if "value_fn" in extra_args or not _only_decays(inner_update, mask, params):
+            raise ValueError(
+                f"{_NAME}: this optimiser scales by or stores the parameters, which means nothing for a rotation. "
+                "Use one that does not, such as sgd, adam or adamw, or optimise a vector v in plus(q, v)."
+            )
+        steps, state = inner_update(origins(params))
+        return _on_marked(mask, params, lambda q, step: plus(q, step.astype(q.dtype)) - q, steps), state
+
+    return optax.GradientTransformationExtraArgs(lambda params: inner.init(origins(params)), update)
+
+
+def _only_decays(update: Callable[[Any], Any], mask: Any, params: Any) -> bool:
+    """Whether weight decay is all that `update` does with the marked parameters."""
+
+    def traced(zero: Array) -> Any:
+        return update(_on_marked(mask, params, lambda q, _: jnp.full((*q.shape[:-1], 3), zero, q.dtype), params))
+
+    outputs = multiples(jax.make_jaxpr(traced)(0.0).jaxpr, [True])
+    return outputs is not None and not any(outputs)
+
+
+def _on_marked(mask: Any, params: Any, function: Callable[..., Any], tree: Any) -> Any:
+    """Return `tree` with `function(q, leaf)` in place of each leaf that `mask` marks."""
+    # A model can be callable and still be a tree of booleans.
+    marks = mask(params) if callable(mask) and all(map(callable, jax.tree.leaves(mask))) else mask
+
+    def on_leaf(path: Any, q: Any, leaf: Any) -> Any:
+        if np.shape(q)[-1:] != (4,):
+            raise ValueError(
+                f"{_NAME}: params{jax.tree_util.keystr(path)} has shape {np.shape(q)}, but needs (..., 4)"
+            )
+        return function(q, leaf)
+
+    def on_branch(path: Any, marked: Any, q: Any, branch: Any) -> Any:
+        if not isinstance(marked, bool | np.bool_):
+            raise ValueError(
+                f"{_NAME}: mask{jax.tree_util.keystr(path)} is {marked!r}, but needs True or False"
+            )
+        return (
+            jax.tree.map_with_path(lambda rest, *pair: on_leaf(path + rest, *pair), q, branch)
+            if marked
+            else branch
+        )
+
+    if marks is None:
+        raise ValueError(f"{_NAME}: mask is None, but needs to mark the quaternions")
+    return jax.tree.map_with_path(on_branch, marks, params, tree)

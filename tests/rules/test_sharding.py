@@ -1,0 +1,109 @@
+"""With the batch sharded over devices, the numbers are the same and the devices do not talk."""
+
+import re
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from jax.sharding import AxisType, NamedSharding
+from jax.sharding import PartitionSpec as P
+
+import jquat as jq
+from tests.rules.table import CASES, draw, floats, results
+from tests.support import quats
+
+MODES = ["automatic", "explicit", "shard_map"]
+COLLECTIVE = re.compile(r" (all-reduce|all-gather|all-to-all|collective-permute|reduce-scatter)(?:-start)?\(")
+
+
+def sharded(mode, function, args, in_specs, out_specs):
+    """Return a mesh, `function` ready to run under it, and `args` laid out on it."""
+    kind = AxisType.Explicit if mode == "explicit" else AxisType.Auto
+    mesh = jax.make_mesh((2,), ("batch",), (kind,), devices=jax.devices("cpu")[:2])
+    if mode == "shard_map":
+        function = jax.shard_map(function, mesh=mesh, in_specs=in_specs, out_specs=out_specs)
+    return (
+        mesh,
+        function,
+        [jax.device_put(x, NamedSharding(mesh, spec)) for x, spec in zip(args, in_specs, strict=True)],
+    )
+
+
+@pytest.mark.parametrize("mode", ["explicit", "shard_map"])
+@pytest.mark.parametrize("name", CASES)
+def test_every_function_and_gradient_keeps_the_batch_sharded(name, mode):
+    """Only the last argument is sharded, so the others must follow it."""
+    args = [*(arg[0] for arg in draw(name, 4)[:-1]), draw(name, 4)[-1]]
+    specs = (*[P()] * (len(args) - 1), P("batch"))
+    mesh, function, args = sharded(mode, lambda *args: results(name, *args), args, specs, P("batch"))
+
+    def loss(*args):
+        values = function(*args)
+        assert mode == "shard_map" or all(jax.typeof(value).sharding.spec[0] == "batch" for value in values)
+        return sum((value.sum() for value in floats(values)), 0.0)
+
+    with jax.set_mesh(mesh):
+        gradients = jax.eval_shape(jax.grad(loss, range(len(args))), *args)
+    chex.assert_trees_all_equal_shapes(gradients, tuple(args))
+
+
+def kernels(gain, q, omega):
+    turned = jq.slerp(q, jq.plus(q, gain * omega[:, 0]), 0.3)
+    return jq.rotate(turned, jq.minus(jq.nearest_rotation(jq.to_matrix(turned)), q)).sum(-1)
+
+
+def rollouts(gain, q, omega):
+    held = jq.integrate(q, gain * omega, 0.01)
+    sampled = jq.integrate_samples(jq.identity(), omega, np.arange(omega.shape[1]) / 100)
+    return jq.distance_sq(held[:, 1:], sampled).mean(-1)
+
+
+def closed_loops(gain, q, omega):
+    tumbled, _ = jq.rigid_body.rollout(
+        jq.identity(), [0, 1, 0], omega[:, :4], gain * jnp.diag(jnp.arange(2.0, 5)), 0.1
+    )
+    steered = jq.integrate_ode(
+        lambda t, now: gain * jq.minus(q, now), jq.identity(), np.arange(5) / 10, method="exp"
+    )
+    return jq.distance_sq(tumbled, steered).mean(-1)
+
+
+@pytest.mark.parametrize("work", [kernels, rollouts, closed_loops])
+def test_same_numbers_and_one_sum_for_the_shared_gradient(work, rng):
+    args = np.float64(0.7), quats(rng, 4), rng.normal(size=(4, 400, 3))
+
+    def with_gradients(function):
+        def run(*args):
+            values, pull_back = jax.vjp(function, *args)
+            return values, pull_back(values)
+
+        return jax.jit(run)
+
+    expected = with_gradients(work)(*args)
+    for mode in MODES:
+        mesh, function, placed = sharded(mode, work, args, (P(), P("batch"), P("batch")), P("batch"))
+        with jax.set_mesh(mesh):
+            compiled = with_gradients(function).lower(*placed).compile()
+            chex.assert_trees_all_close(
+                *jax.device_get((compiled(*placed), expected)), rtol=1e-12, atol=1e-14
+            )
+        assert set(COLLECTIVE.findall(compiled.as_text())) == {"all-reduce"}, mode
+
+
+def test_queries_may_be_sharded(rng):
+    keys, t = quats(rng, 5), np.array([0.1, 0.9, 1.2, 1.9])
+
+    def curves(keys, t):
+        return jq.interpolate(np.arange(5.0), keys, t) + jq.bspline(keys, t).q
+
+    for mode in MODES:
+        mesh, function, placed = sharded(mode, curves, (keys, t), (P(), P("batch")), P("batch"))
+        with jax.set_mesh(mesh):
+            got = jax.jit(function)(*placed)
+            assert (
+                jax.eval_shape(jax.grad(lambda *args, f=function: f(*args).sum()), *placed).shape
+                == keys.shape
+            )
+        chex.assert_trees_all_close(np.asarray(got), curves(keys, t), atol=1e-14)
