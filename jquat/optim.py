@@ -49,7 +49,9 @@ def on_rotations(
 
     def update(updates: Any, state: Any, params: Any = None, **extra_args: Any) -> tuple[Any, Any]:
         if params is None:
-            raise ValueError(f"{_NAME}: params is None, but needs the parameters: update(grads, state, params)")
+            raise ValueError(
+                f"{_NAME}: params is None, but needs the parameters: update(grads, state, params)"
+            )
         slopes = _on_marked(mask, params, lambda q, gradient: mul(conj(q), gradient)[..., 1:] / 2, updates)
         inner_update = partial(inner.update, slopes, state, **extra_args)
         if "value_fn" in extra_args or not _only_decays(inner_update, mask, params):
@@ -67,7 +69,9 @@ def _only_decays(update: Callable[[Any], Any], mask: Any, params: Any) -> bool:
     """Whether weight decay is all that `update` does with the marked parameters."""
 
     def traced(zero: Array) -> Any:
-        return update(_on_marked(mask, params, lambda q, _: jnp.full((*q.shape[:-1], 3), zero, q.dtype), params))
+        return update(
+            _on_marked(mask, params, lambda q, _: jnp.full((*q.shape[:-1], 3), zero, q.dtype), params)
+        )
 
     outputs = multiples(jax.make_jaxpr(traced)(0.0).jaxpr, [True])
     return outputs is not None and not any(outputs)

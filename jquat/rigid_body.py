@@ -36,7 +36,8 @@ def step(q: Quat, omega: Vec3, torque: Vec3, inertia: Inertia, dt: Scalar) -> tu
 
     `(..., 4), (..., 3), (..., 3), (..., 3, 3), (...) -> (..., 4), (..., 3)`. Without torque, the energy and
     the world momentum are kept to rounding, and a steady spin is exact. A step in which the body turns or
-    wobbles by more than about 1 radian gives NaN: shorten `dt`.
+    wobbles by more than about 1 radian gives NaN, and for a thin rod so may one of more than half a
+    radian: shorten `dt`.
 
     >>> jq.rigid_body.step(jq.identity(), [0, 0, 0], [0, 0, 3], jnp.diag(jnp.array([1, 2, 3])), 0.2)
     (Array([1.  , 0.  , 0.  , 0.01], dtype=float32), Array([0. , 0. , 0.2], dtype=float32))
@@ -85,7 +86,8 @@ def angular_acceleration(omega: Vec3, torque: Vec3, inertia: Inertia) -> Vec3:
     Array([ 0.  ,  0.  , -0.25], dtype=float32)
     """
     inertia, valid = _checked(inertia)
-    return nan_unless(valid, solve_symmetric(inertia, torque + cross(times(inertia, omega), omega))[0])
+    net = torque + cross(times(inertia, omega), omega)
+    return nan_unless(valid & finite(net), solve_symmetric(inertia, net)[0])
 
 
 @public

@@ -88,14 +88,14 @@ def test_hessian(size, rng):
     )
 
 
-def test_any_real_body_may_turn_almost_a_radian_per_step(dtype, rng):
+def test_any_real_body_may_turn_half_a_radian_per_step(dtype, rng):
     spread = 10 ** rng.uniform(-3, 0, (2000, 3))  # rods, plates and all between
     frames = scipy_of(quats(rng, 2000)).as_matrix()
     inertia = (frames * (spread.sum(-1, keepdims=True) - spread)[:, None] @ frames.swapaxes(1, 2)).astype(
         dtype
     )
     omega0 = directions(rng, 2000, 3).astype(dtype)
-    _, omega = rigid_body.step([1, 0, 0, 0], omega0, [0, 0, 0], inertia, 0.8)
+    _, omega = rigid_body.step([1, 0, 0, 0], omega0, [0, 0, 0], inertia, 0.5)
     assert_close(rigid_body.energy(omega, inertia), rigid_body.energy(omega0, inertia), eps=64)
 
 

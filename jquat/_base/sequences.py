@@ -4,6 +4,8 @@ from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
+from jax import Array
+from jax.sharding import NamedSharding, PartitionSpec
 
 from jquat._base.packing import alike
 from jquat._base.vectors import Vector
@@ -11,13 +13,26 @@ from jquat._base.vectors import Vector
 Series = TypeVar("Series")
 
 
-def gather(series: Vector, index: Any) -> Vector:
-    """Return the items at an array of positions, in one lookup for all the components."""
-    return Vector.of(series.array()[..., index, :])
-
-
 def take(series: Series, index: Any) -> Series:
-    return jax.tree.map(lambda part: part[..., index], series)
+    """Return the items at `index`: a position, a slice, None for a new axis, or an array of positions."""
+    return jax.tree.map(lambda part: _indexed(part, index), series)
+
+
+def gather(series: Vector, index: Array) -> Vector:
+    """Return `take(series, index)`, in one lookup for all the components."""
+    return Vector.of(_indexed(series.array(), index, slice(None)))
+
+
+def _indexed(array: Any, index: Any, *trailing: slice) -> Array:
+    if not (isinstance(index, Array) and any(jax.typeof(index).sharding.spec)):
+        return array[..., index, *trailing]
+    # Under explicit sharding, JAX wants to be told that the result follows the positions.
+    leading, sharding = (
+        tuple(jax.typeof(array).sharding.spec)[: -1 - len(trailing)],
+        jax.typeof(index).sharding,
+    )
+    spec = PartitionSpec(*leading, *sharding.spec)
+    return jnp.asarray(array).at[..., index, *trailing].get(out_sharding=NamedSharding(sharding.mesh, spec))
 
 
 def earlier(series: Series, by: int = 1) -> Series:

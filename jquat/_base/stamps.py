@@ -11,6 +11,7 @@ from jax import Array
 
 from jquat._base.dtypes import working_dtype
 from jquat._base.invalid import nan_unless
+from jquat._base.sequences import take
 
 
 @jax.tree_util.register_dataclass
@@ -28,7 +29,7 @@ class Stamps:
         return self.coarse.shape
 
     def __getitem__(self, index: Any) -> "Stamps":
-        return jax.tree.map(lambda part: part[index], self)
+        return take(self, index)
 
     def __sub__(self, other: "Stamps") -> Array:
         a, b = self.widened_for(other), other.widened_for(self)
@@ -40,12 +41,8 @@ class Stamps:
 
     def steps(self) -> Array:
         """Return the intervals along the last axis, with NaN where time does not advance."""
-        steps = self[..., 1:] - self[..., :-1]
+        steps = self[1:] - self[:-1]
         return nan_unless((steps > 0) & (steps < jnp.inf), steps)
-
-    def sortable(self) -> Array:
-        """Return keys that sort as the stamps do: complex numbers sort by real part, then imaginary."""
-        return jax.lax.complex(*jax.lax.stop_gradient((self.coarse, self.fine)))
 
 
 def origin_of(times: Any) -> Any:
@@ -77,8 +74,5 @@ def _split(times: Any, dtype: np.dtype) -> tuple[Any, Any]:
 @partial(jax.jit, static_argnames="eps")
 def _since(times: Array, origin: Array, origin_fine: Array, eps: float) -> Stamps:
     reading, fine = _split(times, origin.dtype)
-    # Barriers keep XLA from regrouping these sums, whose rounding errors are the point.
-    keep = jax.lax.optimization_barrier
-    coarse, fine = keep(reading - origin), (fine if eps == 0 else jnp.zeros_like(reading)) - origin_fine
-    total = keep(coarse + fine)
-    return Stamps(total, jax.lax.stop_gradient(keep(coarse - total) + fine), reading, eps)
+    fine = fine if eps == 0 else jnp.zeros_like(reading)  # only an integer has digits left over
+    return Stamps(reading - origin, fine - origin_fine, reading, eps)

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.rounding import minus_multiple, trimmed
+from jquat._base.sequences import take
 from jquat._base.stamps import Stamps
 from jquat._base.types import Outside
 from jquat._base.vectors import Vector
@@ -30,8 +31,8 @@ def locate(function: str, times: Stamps, t: Stamps, outside: Outside, curves: Ve
     times, t, count = times.widened_for(t), t.widened_for(times), times.shape[0] - 1
     steps = times.steps()
     ordered = jnp.isfinite(steps).all()
-    interval = jnp.clip(jnp.searchsorted(times.sortable(), t.sortable(), side="right") - 1, 0, count - 1)
-    duration = jnp.where(ordered, steps[interval], 1)
+    interval = _bisect(*jax.lax.stop_gradient((times[:-1], t)))
+    duration = jnp.where(ordered, take(steps, interval), 1)
 
     size = jnp.maximum(jnp.abs(times.reading[0]), jnp.abs(times.reading[-1]))
     rounding = max(times.eps, t.eps) * size / duration
@@ -64,6 +65,19 @@ def locate_uniform(
     rounding = max(start.eps, spacing.eps, t.eps) * size + float(jnp.finfo(duration.dtype).eps)
     resolved = _is_resolved(t, duration) & _is_resolved(start, duration)
     return _place(whole.astype(int), elapsed(whole), duration, ordered, resolved, rounding, outside, curves)
+
+
+def _bisect(starts: Stamps, t: Stamps) -> Array:
+    """Return the position of the last of `starts` that is not after `t`, or 0."""
+    last = starts.shape[0] - 1
+
+    def halve(state: tuple[Array, Array], _: None) -> tuple[tuple[Array, Array], None]:
+        position, stride = state
+        further = jnp.minimum(position + stride, last)
+        return (jnp.where(t - starts[further] >= 0, further, position), stride // 2), None
+
+    first = jnp.zeros_like(t - starts[0], jnp.int32), jnp.int32(2 ** last.bit_length() // 2)
+    return jax.lax.scan(halve, first, length=last.bit_length())[0][0]
 
 
 def _check(function: str, t: Stamps) -> None:

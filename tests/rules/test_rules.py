@@ -144,7 +144,7 @@ def test_length_does_not_matter(name):
     ]:
         factors = [np.float32(lengths[i % 2] if kind.any_length else 1) for i, kind in enumerate(kinds)]
         factors = [
-            np.where(np.arange(7) < 3, 1, f) if kind is POSE else f
+            np.where(np.arange(7)[None] < 3, 1, f) if kind is POSE else f
             for f, kind in zip(factors, kinds, strict=True)
         ]
         got, got_gradients = with_gradient(name)(

@@ -15,7 +15,9 @@ from tests.rules.table import CASES, draw, floats, results
 from tests.support import quats
 
 MODES = ["automatic", "explicit", "shard_map"]
-COLLECTIVE = re.compile(r" (all-reduce|all-gather|all-to-all|collective-permute|reduce-scatter)(?:-start)?\(")
+COLLECTIVE = re.compile(
+    r"= (.*?) (all-reduce|all-gather|all-to-all|collective-permute|reduce-scatter)(?:-start)?\("
+)
 
 
 def sharded(mode, function, args, in_specs, out_specs):
@@ -89,7 +91,11 @@ def test_same_numbers_and_one_sum_for_the_shared_gradient(work, rng):
             chex.assert_trees_all_close(
                 *jax.device_get((compiled(*placed), expected)), rtol=1e-12, atol=1e-14
             )
-        assert set(COLLECTIVE.findall(compiled.as_text())) == {"all-reduce"}, mode
+        collectives = COLLECTIVE.findall(compiled.as_text())
+        assert {kind for _, kind in collectives} == {"all-reduce"}, mode
+        # No flag and nothing of the batch's size: only the gain, or the inertia made from it.
+        shapes = {shape for result, _ in collectives for shape in re.findall(r"\w+\[.*?\]", result)}
+        assert shapes <= {"f64[]", "f64[1]", "f64[3,3]", "f64[1,3,3]", "f64[1,9]"}, mode
 
 
 def test_queries_may_be_sharded(rng):
