@@ -17,9 +17,7 @@ Formula = Callable[..., Numbers]
 
 
 def mul(a: Numbers, b: Numbers) -> Numbers:
-    vector = [
-        a[0] * b[i] + b[0] * a[i] + a[j] * b[k] - a[k] * b[j] for i, j, k in [(1, 2, 3), (2, 3, 1), (3, 1, 2)]
-    ]
+    vector = [a[0] * b[i] + b[0] * a[i] + a[j] * b[k] - a[k] * b[j] for i, j, k in [(1, 2, 3), (2, 3, 1), (3, 1, 2)]]
     return [a[0] * b[0] - mp.fdot(a[1:], b[1:]), *vector]
 
 
@@ -60,8 +58,7 @@ def left_jacobian(v: Numbers, at: Any = None) -> Numbers:
     """Sum hat(v)ⁿ / (n + 1)!, which shares no formula with jquat's."""
     hat = mp.matrix([[0, -v[2], v[1]], [v[2], 0, -v[0]], [-v[1], v[0], 0]])
     odd, even = (
-        mp.hyper([1], [mp.mpf(n + 1) / 2, mp.mpf(n + 2) / 2], -mp.fdot(v, v) / 4) / mp.factorial(n)
-        for n in (2, 3)
+        mp.hyper([1], [mp.mpf(n + 1) / 2, mp.mpf(n + 2) / 2], -mp.fdot(v, v) / 4) / mp.factorial(n) for n in (2, 3)
     )
     return list(mp.eye(3) + odd * hat + even * hat * hat)
 
@@ -84,9 +81,7 @@ def true_derivatives(
 ) -> np.ndarray:
     """Return the value and the derivatives along `direction`, by central differences at 200 digits."""
     with mp.workdps(200):
-        at, along = (
-            [[mp.mpf(float(x)) for x in np.ravel(array)] for array in arrays] for arrays in (point, direction)
-        )
+        at, along = ([[mp.mpf(float(x)) for x in np.ravel(array)] for array in arrays] for arrays in (point, direction))
         h, reach = mp.mpf(10) ** -25, range(-order, order + 1)
         moved = {
             i: [[x + i * h * d for x, d in zip(*pair, strict=True)] for pair in zip(at, along, strict=True)]

@@ -42,9 +42,7 @@ def jaxlie() -> Library:
             "rotate": lambda q, v: SO3(q) @ v,
             "from_rotvec": lambda v: SO3.exp(v).wxyz,
             "to_rotvec": lambda q: SO3(q).log(),
-            "slerp": lambda a, b, t: (
-                manifold.rplus(SO3(a), t[:, None] * manifold.rminus(SO3(a), SO3(b))).wxyz
-            ),
+            "slerp": lambda a, b, t: manifold.rplus(SO3(a), t[:, None] * manifold.rminus(SO3(a), SO3(b))).wxyz,
             "integrate": scanned(lambda q, omega: (SO3(q) @ SO3.exp(omega * DT)).wxyz),
         }
     )
@@ -55,9 +53,7 @@ def jax_scipy() -> Library:
 
     def slerp(a: Array, b: Array, t: Array) -> Array:
         # What `Slerp` computes, less its search for the interval.
-        return (
-            Rotation(a) * Rotation.from_rotvec(t[:, None] * (Rotation(a).inv() * Rotation(b)).as_rotvec())
-        ).quat
+        return (Rotation(a) * Rotation.from_rotvec(t[:, None] * (Rotation(a).inv() * Rotation(b)).as_rotvec())).quat
 
     return Library(
         {

@@ -162,9 +162,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         "rms_deg_raw": checks.rms(before[1]),
         "rms_deg_fitted": checks.rms(after[1]),
         **fitted.to_results(),
-        "standard_error": dict(
-            zip(fitted.to_results(), Calibration.from_vector(standard_errors), strict=True)
-        ),
+        "standard_error": dict(zip(fitted.to_results(), Calibration.from_vector(standard_errors), strict=True)),
         "undetermined": checks.undetermined(standard_errors),
         "gyro_gaps": len(stretches(recording.imu_times)[0]) - 1,
         "coarsening": coarsening,

@@ -165,9 +165,7 @@ def study_coning(method: ConingMethod) -> dict[str, Any]:
         objective = partial(coning_loss, method=method, times=times, target=coning.attitude(times))
         weights, losses, relative_slope = minimize(objective, (3, 3))
         if not relative_slope <= 1e-8:
-            raise NotConvergedError(
-                f"the coning fit through {method} did not converge (loss {losses[-1]:.3g})"
-            )
+            raise NotConvergedError(f"the coning fit through {method} did not converge (loss {losses[-1]:.3g})")
         fitted.append(harmonic_rate(weights, period))
     truth = np.asarray(coning.body_rate(period))
     errors = np.sqrt(np.mean(np.sum((np.array(fitted) - truth) ** 2, axis=-1), axis=-1))

@@ -216,9 +216,7 @@ def differentiatePos(jnt_type: Sequence[int], dt: Scalar, qpos1: Positions, qpos
     Array([1.    , 0.    , 0.    , 3.1416], dtype=float32)
     """
     positions, velocities = layouts("jquat.mju.differentiatePos", jnt_type)
-    (x1, q1), (x2, q2) = (
-        positions.split("jquat.mju.differentiatePos: qpos1", qpos) for qpos in (qpos1, qpos2)
-    )
+    (x1, q1), (x2, q2) = (positions.split("jquat.mju.differentiatePos: qpos1", qpos) for qpos in (qpos1, qpos2))
     return per_time(velocities.join(x2 - x1, subQuat(q2, q1)), dt[..., None])
 
 

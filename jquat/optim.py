@@ -19,18 +19,18 @@ if TYPE_CHECKING:
 __all__ = ["on_rotations"]
 
 _NAME = "jquat.optim.on_rotations"
+_REMEDY = "Use an optimiser such as sgd, adam or adamw, or optimise a plain vector v in plus(q, v)."
+_UNSUITABLE = f"{_NAME}: this optimiser scales by or stores the parameters, but a rotation has no origin. {_REMEDY}"
 
 
-def on_rotations(
-    optimizer: "optax.GradientTransformation", mask: Any
-) -> "optax.GradientTransformationExtraArgs":
+def on_rotations(optimizer: "optax.GradientTransformation", mask: Any) -> "optax.GradientTransformationExtraArgs":
     """Wrap `optimizer` so that it steps the quaternions that `mask` marks by q ← plus(q, step).
 
-    `mask` is a pytree prefix of booleans, or a function from the parameters to one. Marked leaves are
-    `(..., 4)`. `optimizer` sees each as `(..., 3)` radians about the body's axes, so they stay unit and feel
-    no weight decay. Pass `update` the gradients from `jax.grad` and the parameters, then use
-    `optax.apply_updates`. An optimiser that needs a marked leaf's size or history, such as `lars`,
-    `adafactor` or `lbfgs`, raises `ValueError` in `update`: a rotation has no origin to measure those from.
+    `mask` is a pytree prefix of booleans, or a function from the parameters to one. Marked leaves are `(..., 4)`
+    and start near unit length. `optimizer` sees each as `(..., 3)` radians about the body's axes, so they stay
+    unit and feel no weight decay. Pass `update` the gradients from `jax.grad` and the parameters, then use
+    `optax.apply_updates`. An optimiser that needs a marked leaf's size or history, such as `lars`, `adafactor`
+    or `lbfgs`, raises `ValueError` in `update`: a rotation has no origin to measure those from.
 
     >>> import optax
     >>> optimizer, q = jq.optim.on_rotations(optax.sgd(0.5), True), jq.identity()
@@ -49,16 +49,15 @@ def on_rotations(
 
     def update(updates: Any, state: Any, params: Any = None, **extra_args: Any) -> tuple[Any, Any]:
         if params is None:
-            raise ValueError(
-                f"{_NAME}: params is None, but needs the parameters: update(grads, state, params)"
-            )
+            raise ValueError(f"{_NAME}: params is None, but needs the parameters: update(grads, state, params)")
+        if isinstance(params, optax.LookaheadParams):
+            raise ValueError(_UNSUITABLE)
         slopes = _on_marked(mask, params, lambda q, gradient: mul(conj(q), gradient)[..., 1:] / 2, updates)
         inner_update = partial(inner.update, slopes, state, **extra_args)
-        if "value_fn" in extra_args or not _only_decays(inner_update, mask, params):
-            raise ValueError(
-                f"{_NAME}: this optimiser scales by or stores the parameters, which means nothing for a rotation. "
-                "Use one that does not, such as sgd, adam or adamw, or optimise a vector v in plus(q, v)."
-            )
+        if "value_fn" in extra_args:
+            raise ValueError(f"{_NAME}: line searches, as in lbfgs, are not served; leave out value_fn. {_REMEDY}")
+        if not _only_decays(inner_update, mask, params):
+            raise ValueError(_UNSUITABLE)
         steps, state = inner_update(origins(params))
         return _on_marked(mask, params, lambda q, step: plus(q, step.astype(q.dtype)) - q, steps), state
 
@@ -69,9 +68,7 @@ def _only_decays(update: Callable[[Any], Any], mask: Any, params: Any) -> bool:
     """Whether weight decay is all that `update` does with the marked parameters."""
 
     def traced(zero: Array) -> Any:
-        return update(
-            _on_marked(mask, params, lambda q, _: jnp.full((*q.shape[:-1], 3), zero, q.dtype), params)
-        )
+        return update(_on_marked(mask, params, lambda q, _: jnp.full((*q.shape[:-1], 3), zero, q.dtype), params))
 
     outputs = multiples(jax.make_jaxpr(traced)(0.0).jaxpr, [True])
     return outputs is not None and not any(outputs)
@@ -84,21 +81,15 @@ def _on_marked(mask: Any, params: Any, function: Callable[..., Any], tree: Any) 
 
     def on_leaf(path: Any, q: Any, leaf: Any) -> Any:
         if np.shape(q)[-1:] != (4,):
-            raise ValueError(
-                f"{_NAME}: params{jax.tree_util.keystr(path)} has shape {np.shape(q)}, but needs (..., 4)"
-            )
+            raise ValueError(f"{_NAME}: params{jax.tree_util.keystr(path)} has shape {np.shape(q)}, but needs (..., 4)")
+        if not jnp.issubdtype(q.dtype, jnp.floating):
+            raise TypeError(f"{_NAME}: params{jax.tree_util.keystr(path)} has dtype {q.dtype}, but needs floats")
         return function(q, leaf)
 
     def on_branch(path: Any, marked: Any, q: Any, branch: Any) -> Any:
         if not isinstance(marked, bool | np.bool_):
-            raise ValueError(
-                f"{_NAME}: mask{jax.tree_util.keystr(path)} is {marked!r}, but needs True or False"
-            )
-        return (
-            jax.tree.map_with_path(lambda rest, *pair: on_leaf(path + rest, *pair), q, branch)
-            if marked
-            else branch
-        )
+            raise ValueError(f"{_NAME}: mask{jax.tree_util.keystr(path)} is {marked!r}, but needs True or False")
+        return jax.tree.map_with_path(lambda rest, *pair: on_leaf(path + rest, *pair), q, branch) if marked else branch
 
     if marks is None:
         raise ValueError(f"{_NAME}: mask is None, but needs to mark the quaternions")

@@ -145,9 +145,7 @@ def minus(target: Pose, origin: Pose, *, frame: Frame = "body") -> Vec6:
     (target, target_valid), (origin, origin_valid) = _or_identity(target), _or_identity(origin)
     turn = relative(target[3:], origin[3:], frame=frame).stored()
     shift = (
-        rotate_inv(origin[3:], target[:3] - origin[:3])
-        if frame == "body"
-        else target[:3] - rotate(turn, origin[:3])
+        rotate_inv(origin[3:], target[:3] - origin[:3]) if frame == "body" else target[:3] - rotate(turn, origin[:3])
     )
     return nan_unless(target_valid & origin_valid, log(Vector(*shift.stored(), *turn)))
 
@@ -159,9 +157,7 @@ def to_matrix(p: Pose) -> Mat4:
     >>> jq.pose.to_matrix([1, 2, 3, 1, 0, 0, 0])[:, 3]
     Array([1., 2., 3., 1.], dtype=float32)
     """
-    return Vector(
-        *(Vector(*row, x) for row, x in zip(matrix.to_matrix(p[3:]), p[:3], strict=True)), basis(4, 3)
-    )
+    return Vector(*(Vector(*row, x) for row, x in zip(matrix.to_matrix(p[3:]), p[:3], strict=True)), basis(4, 3))
 
 
 @public

@@ -43,7 +43,7 @@ def step(q: Quat, omega: Vec3, torque: Vec3, inertia: Inertia, dt: Scalar) -> tu
     (Array([1.  , 0.  , 0.  , 0.01], dtype=float32), Array([0. , 0. , 0.2], dtype=float32))
     """
     inertia, valid = _checked(inertia)
-    size = trace(inertia)
+    size = jax.lax.stop_gradient(trace(inertia))  # a free tumble does not depend on it
     # Half of the torque acts before the free tumble, and half after.
     kick = (solve_symmetric(inertia, torque)[0] * (dt / 2)).stored()
     change, trusted = half_change((omega + kick).stored(), inertia / size, dt)
@@ -72,9 +72,7 @@ def rollout(q0: Quat, omega0: Vec3, torques: Rates, inertia: Inertia, dt: StepSi
     start = Vector(*alike([*unit(q0), *omega0, trace(inertia), (torques[0] + dt).sum(-1)]))
     first = start[:4].array(), start[4:7].array()
     _, rest = jax.lax.scan(advance, first, (jnp.moveaxis(torques.array(), -2, 0), jnp.moveaxis(dt, -1, 0)))
-    q, omega = (
-        chain(a[..., None, :], jnp.moveaxis(b, 0, -2), axis=-2) for a, b in zip(first, rest, strict=True)
-    )
+    q, omega = (chain(a[..., None, :], jnp.moveaxis(b, 0, -2), axis=-2) for a, b in zip(first, rest, strict=True))
     return q, omega
 
 

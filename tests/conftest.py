@@ -32,6 +32,4 @@ def pytest_collection_modifyitems(items):
     """Give one worker the tests that share compiled code: a file's, or one function's in the rules."""
     for item in items:
         name = getattr(item, "callspec", None) and item.callspec.params.get("name")
-        item.add_marker(
-            pytest.mark.xdist_group(name if item.path.parent.name == "rules" and name else item.path.name)
-        )
+        item.add_marker(pytest.mark.xdist_group(name if item.path.parent.name == "rules" and name else item.path.name))

@@ -9,9 +9,7 @@ from tests.support import directions, quat_of, quats, scipy_of, turn
 
 # The series hands over to range reduction at 2√2.5, and the reduction's own steps come at odd multiples of π.
 SWITCHES = [2 * np.sqrt(2.5), 3 * np.pi]
-ANGLES = np.array(
-    [0, 1e-12, 1e-8, 1e-6, 1e-4, 1e-3, 1e-2, 0.1, 0.3, 0.6, 1, 1.5, 2, 2.09, 2.1, 2.5, 3, 3.1, 3.1415]
-)
+ANGLES = np.array([0, 1e-12, 1e-8, 1e-6, 1e-4, 1e-3, 1e-2, 0.1, 0.3, 0.6, 1, 1.5, 2, 2.09, 2.1, 2.5, 3, 3.1, 3.1415])
 BEYOND = np.array([np.pi, 4, 2 * np.pi, *np.outer(SWITCHES, [1 - 1e-6, 1 + 1e-6]).ravel()])
 
 

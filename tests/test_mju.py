@@ -44,9 +44,7 @@ def in_c(name, *args):
 
 def samples(kind, rng):
     q = np.r_[quats(rng, 20), 2 * rng.normal(size=(10, 4)), np.eye(4), -np.eye(4), np.zeros((1, 4))]
-    matrices = scipy_of(
-        np.r_[quats(rng, 50), np.eye(4), [[0, 1, 1, 0], [0, 0, 1, 1], [1, 1, 1, 1]]]
-    ).as_matrix()
+    matrices = scipy_of(np.r_[quats(rng, 50), np.eye(4), [[0, 1, 1, 0], [0, 0, 1, 1], [1, 1, 1, 1]]]).as_matrix()
     return {
         "q": q,
         "v": np.r_[
@@ -125,7 +123,8 @@ def test_a_tiny_rate_keeps_its_axis():
 
 def test_mujocos_euler_integrator_does_not_lag():
     model = mujoco.MjModel.from_xml_string(
-        '<mujoco><option timestep="0.4"/><worldbody><body><joint type="ball"/><geom size="1"/></body></worldbody></mujoco>'
+        '<mujoco><option timestep="0.4"/>'
+        '<worldbody><body><joint type="ball"/><geom size="1"/></body></worldbody></mujoco>'
     )
     data = mujoco.MjData(model)
     data.qvel = 2 * Z

@@ -51,9 +51,7 @@ def test_adam_on_a_quaternion_beside_a_scale(dtype):
     "optimizer",
     [
         optax.sgd(0.02, momentum=0.5),
-        optax.adamw(
-            DECAY, weight_decay=0.5, mask=lambda params: jax.tree.map(lambda leaf: leaf.ndim > 0, params)
-        ),
+        optax.adamw(DECAY, weight_decay=0.5, mask=lambda params: jax.tree.map(lambda leaf: leaf.ndim > 0, params)),
         optax.chain(optax.clip_by_global_norm(1.0), optax.inject_hyperparams(optax.adamw)(DECAY)),
         optax.apply_if_finite(optax.MultiSteps(optax.adamw(optax.cosine_decay_schedule(0.2, 250)), 2), 3),
     ],
@@ -81,7 +79,7 @@ def test_those_that_need_the_parameters_are_refused(make):
 
 
 def test_a_line_search_is_refused():
-    with pytest.raises(ValueError, match="scales by or stores the parameters"):
+    with pytest.raises(ValueError, match="line searches"):
         fit(optax.lbfgs(), value=1.0, grad=None, value_fn=sum)
 
 
@@ -97,9 +95,7 @@ def test_other_leaves_move_as_before_and_rotations_feel_no_decay(rng):
 
 def test_a_step_is_in_radians_about_the_body_axes():
     optimizer = jq.optim.on_rotations(optax.sgd(0.25), True)
-    updates, _ = optimizer.update(
-        jax.grad(jq.distance_sq)(TRUTH, jq.plus(TRUTH, X)), optimizer.init(TRUTH), TRUTH
-    )
+    updates, _ = optimizer.update(jax.grad(jq.distance_sq)(TRUTH, jq.plus(TRUTH, X)), optimizer.init(TRUTH), TRUTH)
     assert_close(jq.minus(TRUTH + updates, TRUTH), X / 2)
 
 

@@ -66,9 +66,7 @@ def exact_log(p, at):
 def test_derivatives_at_zero_rotation(name, dtype, rng):
     twists = np.c_[directions(rng, 5, 3), np.array([0, 1e-8, 1e-4, 1e-2, 2])[:, None] * directions(rng, 5, 3)]
     point, formula = (twists, exact_exp) if name == "exp" else (np.asarray(pose.exp(twists)), exact_log)
-    assert (
-        exact.errors_in_eps(getattr(pose, name), formula, [point.astype(dtype)], 2, reverse=True).max() <= 16
-    )
+    assert exact.errors_in_eps(getattr(pose, name), formula, [point.astype(dtype)], 2, reverse=True).max() <= 16
 
 
 def test_a_transposed_matrix_gives_nan(rng):

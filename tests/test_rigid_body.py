@@ -22,9 +22,7 @@ def invariants(q, omega, inertia):
     return scipy_of(q).apply(momentum), (momentum * np.asarray(omega)).sum(-1) / 2
 
 
-@pytest.mark.parametrize(
-    ("dtype", "steps", "tolerance"), [(np.float64, 100_000, 1e-9), (np.float32, 10_000, 1e-4)]
-)
+@pytest.mark.parametrize(("dtype", "steps", "tolerance"), [(np.float64, 100_000, 1e-9), (np.float32, 10_000, 1e-4)])
 def test_a_free_body_keeps_momentum_and_energy(dtype, steps, tolerance, rng):
     omega0, inertia = tumbling(rng, dtype)
     q, omega = rigid_body.rollout([1, 0, 0, 0], omega0, np.zeros((4, steps, 3), dtype), inertia, 0.1)
@@ -45,13 +43,8 @@ def test_second_order_with_torque(rng):
     start = np.r_[ONE, omega0]
     assert_close(rigid_body.angular_acceleration(omega0, torque, inertia), slope(0, start)[4:])
     truth = solve_ivp(slope, (0, 2), start, "DOP853", rtol=1e-12, atol=1e-12).y[:, -1]
-    ends = [
-        np.hstack(rigid_body.rollout(ONE, omega0, np.tile(torque, (n, 1)), inertia, 2 / n))[-1]
-        for n in (50, 100)
-    ]
-    assert np.log2(np.abs(ends[0] - truth).max() / np.abs(ends[1] - truth).max()) == pytest.approx(
-        2, abs=0.05
-    )
+    ends = [np.hstack(rigid_body.rollout(ONE, omega0, np.tile(torque, (n, 1)), inertia, 2 / n))[-1] for n in (50, 100)]
+    assert np.log2(np.abs(ends[0] - truth).max() / np.abs(ends[1] - truth).max()) == pytest.approx(2, abs=0.05)
 
 
 def test_a_steady_spin_is_exact():
@@ -83,17 +76,13 @@ def test_hessian(size, rng):
         return jq.distance_sq(q, turn([1, 2, 0.5])) + omega[0]
 
     omega = size * rng.normal(size=3)
-    assert_close(
-        jax.jit(jax.hessian(loss))(omega), central_difference(jax.jit(jax.grad(loss)), omega), atol=1e-8
-    )
+    assert_close(jax.jit(jax.hessian(loss))(omega), central_difference(jax.jit(jax.grad(loss)), omega), atol=1e-8)
 
 
 def test_any_real_body_may_turn_half_a_radian_per_step(dtype, rng):
     spread = 10 ** rng.uniform(-3, 0, (2000, 3))  # rods, plates and all between
     frames = scipy_of(quats(rng, 2000)).as_matrix()
-    inertia = (frames * (spread.sum(-1, keepdims=True) - spread)[:, None] @ frames.swapaxes(1, 2)).astype(
-        dtype
-    )
+    inertia = (frames * (spread.sum(-1, keepdims=True) - spread)[:, None] @ frames.swapaxes(1, 2)).astype(dtype)
     omega0 = directions(rng, 2000, 3).astype(dtype)
     _, omega = rigid_body.step([1, 0, 0, 0], omega0, [0, 0, 0], inertia, 0.5)
     assert_close(rigid_body.energy(omega, inertia), rigid_body.energy(omega0, inertia), eps=64)
@@ -124,3 +113,12 @@ def test_mistakes_are_named():
         rigid_body.energy(X, [1, 2, 3])
     with pytest.raises(ValueError, match="more axes than omega0"):
         rigid_body.rollout(ONE, np.ones((5, 3)), np.ones((5, 3)), MOMENTS, 0.1)
+
+
+def test_the_gradient_holds_for_an_asteroid_and_a_speck():
+    gradient = jax.jit(
+        jax.grad(lambda inertia, torque: rigid_body.angular_acceleration([0, 0, 0], torque, inertia).sum())
+    )
+    for size in np.float32([1e-20, 1e20]):
+        slope = gradient(size * np.float32(MOMENTS), size * np.float32([1, 2, 3]))
+        assert_close(np.diag(slope) * size, [-1, -1 / 2, -1 / 3])

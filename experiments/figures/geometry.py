@@ -82,10 +82,7 @@ def double_cover(f: Frames) -> Section:
         slider="angle turned about z",
         start=len(angle) * 5 // 12,
         positions=[f"{a:.0f}°" for a in angle],
-        readouts=[
-            f"q = {numbers(a)}, and the body is {b:.0f}° from its start"
-            for a, b in zip(q, apart, strict=True)
-        ],
+        readouts=[f"q = {numbers(a)}, and the body is {b:.0f}° from its start" for a, b in zip(q, apart, strict=True)],
         view=view(
             *world_axes(),
             line(circle(X, Y), FAINT),

@@ -67,9 +67,7 @@ def plot_spin(file: Path, rate: float, dt: float, norms: Any, runs: ByMethod, cu
 
     lag.plot(steps, steps * (turn - euler_turn(turn)), label="n (θ − 2 atan(θ/2))", **CLOSED_FORM)
     lag.set(title="2. Normalised, it falls behind", xlabel="step n", ylabel="lag at the true rate (rad)")
-    loss.set(
-        title="3. Both fits reach zero loss, to rounding", xlabel="L-BFGS iteration", ylabel="loss (rad²)"
-    )
+    loss.set(title="3. Both fits reach zero loss, to rounding", xlabel="L-BFGS iteration", ylabel="loss (rad²)")
     replay.plot(steps, steps * (euler_request(turn) - turn), label="n (2 tan(θ/2) − θ)", **CLOSED_FORM)
     replay.set(title="4. But Euler's fitted rate is too high", xlabel="step n")
     replay.set_ylabel("lead when replayed exactly (rad)")
@@ -141,9 +139,7 @@ def _pose_dart(dart: PolyCollection, corners: np.ndarray, color: str) -> None:
     normals /= np.linalg.norm(normals, axis=-1, keepdims=True)
     visible = normals[:, 2] > 0
     dart.set_verts(list(faces[visible, :, :2]))
-    dart.set_facecolor(
-        [(0.75 + 0.25 * normal @ LIGHT) * np.array(to_rgb(color)) for normal in normals[visible]]
-    )
+    dart.set_facecolor([(0.75 + 0.25 * normal @ LIGHT) * np.array(to_rgb(color)) for normal in normals[visible]])
 
 
 def animate(file: Path, exact: Array, lagging: Array, lags: np.ndarray, dt: float) -> None:

@@ -41,9 +41,7 @@ def check_rates(imu: Log, reference: Log) -> None:
     else:
         remedy = f"check --gyro-unit, {TIME_FLAGS}, and that the body turns"
     with blaming(imu.path, reference.path):
-        raise Unreadable(
-            f"columns {imu.labels} turn at {gyro:.3g} rad/s, the reference at {truth:.3g}; {remedy}"
-        )
+        raise Unreadable(f"columns {imu.labels} turn at {gyro:.3g} rad/s, the reference at {truth:.3g}; {remedy}")
 
 
 def agree(a: float, b: float) -> bool:
@@ -65,9 +63,7 @@ def window_speeds(imu: Log, reference: Log) -> tuple[Floats, Floats]:
     implied = 2 * np.arccos(np.minimum(np.abs(np.vecdot(q[:-1], q[1:])), 1))
 
     increments = np.diff(imu.times)[:, None] * (imu.values[:-1] + imu.values[1:]) / 2
-    turned = [
-        np.interp(times, imu.times, np.cumulative_sum(axis, include_initial=True)) for axis in increments.T
-    ]
+    turned = [np.interp(times, imu.times, np.cumulative_sum(axis, include_initial=True)) for axis in increments.T]
     measured = np.hypot.reduce(np.diff(turned), axis=0)
 
     spans = np.diff(times)

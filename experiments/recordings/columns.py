@@ -73,9 +73,7 @@ class Layout(NamedTuple):
         if self.names:
             whole = [words(label) for label in labels]
             return [matching(name, whole) or matching(name, bare) for name in map(words, self.names)]
-        spelled = [
-            [matching(f"(field )?({stem}) ?{axis}", bare) for axis in self.axes] for stem in self.stems
-        ]
+        spelled = [[matching(f"(field )?({stem}) ?{axis}", bare) for axis in self.axes] for stem in self.stems]
         return [matching(STAMP, bare), *max(spelled, key=lambda found: sum(map(bool, found)))]
 
     def locate(self, labels: Sequence[str]) -> list[int]:

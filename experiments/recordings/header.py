@@ -42,9 +42,7 @@ def find_header(path: Path, layout: Layout) -> Header:
 
     text = max(lines, key=score)
     if not score(text):
-        raise Unreadable(
-            f"no row names the columns; save it as UTF-8 CSV with a header, or give {layout.usage}"
-        )
+        raise Unreadable(f"no row names the columns; save it as UTF-8 CSV with a header, or give {layout.usage}")
     index = lines.index(text)
     for row, line in enumerate(lines[:index], 1):
         pieces = re.findall(f'[^{SEPARATORS} "]+', line)

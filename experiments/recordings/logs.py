@@ -55,15 +55,11 @@ def read_reference(
             f"{log.labels} is not a unit quaternion; correct it, or write nan in all four if it was lost",
         )
         if unit_length.sum() < 2:
-            raise Unreadable(
-                "fewer than two rows have an attitude; give a recording in which the body is tracked"
-            )
+            raise Unreadable("fewer than two rows have an attitude; give a recording in which the body is tracked")
         return log
 
 
-def read_log(
-    path: Path, layout: Layout, unit: str | None, unit_flag: str, origin: Decimal | None = None
-) -> Log:
+def read_log(path: Path, layout: Layout, unit: str | None, unit_flag: str, origin: Decimal | None = None) -> Log:
     """Read a file, with times counted from `origin`, or else from its own first stamp."""
     parts = []
     for block in read_blocks(path, layout):
@@ -84,9 +80,7 @@ def read_log(
 
     steps = np.diff(times, prepend=-np.inf)
     log.refuse(steps < 0, "the stamp is out of order; sort the rows by time")
-    log.refuse(
-        steps == 0, "the stamp repeats the one above; delete the row, or save stamps with all their digits"
-    )
+    log.refuse(steps == 0, "the stamp repeats the one above; delete the row, or save stamps with all their digits")
     step = np.median(steps[1:])
     may_be_sparse = unit and layout.quantity != GYRO.quantity  # keyframes can be; a gyroscope never is
     if step < SHORTEST_STEP or (step >= LONGEST_STEP and not may_be_sparse):

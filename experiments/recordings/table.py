@@ -35,9 +35,7 @@ class Block(NamedTuple):
         """Raise for the first cell that `where` marks, if there is one."""
         if where.any():
             i, j = np.argwhere(where)[0]
-            raise Unreadable(
-                f"row {self.rows[i]}, column {self.labels[j]!r}: {self.cells[i, j][:40]!r} {problem}"
-            )
+            raise Unreadable(f"row {self.rows[i]}, column {self.labels[j]!r}: {self.cells[i, j][:40]!r} {problem}")
 
     def numbers(self) -> Floats:
         """Return the cells as floats, with NaN where a value is missing."""

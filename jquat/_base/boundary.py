@@ -49,11 +49,7 @@ def public(body: Callable[P, R]) -> Callable[P, R]:
         )
 
     # A callback may close over tracers or changing state, which a cache keyed on it would freeze.
-    run = (
-        checked
-        if contract.has_callback
-        else jax.jit(checked, static_argnames=contract.static, inline=_INLINE)
-    )
+    run = checked if contract.has_callback else jax.jit(checked, static_argnames=contract.static, inline=_INLINE)
 
     @wraps(body)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -88,9 +84,7 @@ class _Contract:
             name: get_args(hint)[1] for name, hint in hints.items() if get_origin(hint) is Annotated
         }
         self.choices = {name: get_args(hint) for name, hint in hints.items() if get_origin(hint) is Literal}
-        self.static = [
-            name for name, hint in hints.items() if name not in self.shapes and hint is not jax.Array
-        ]
+        self.static = [name for name, hint in hints.items() if name not in self.shapes and hint is not jax.Array]
         self.has_callback = any(get_origin(hint) is Callable for hint in hints.values())
         self.is_elementwise = all(
             shape.rank == len(shape.axes) and shape.leading == "broadcast" for shape in self.shapes.values()
@@ -127,19 +121,13 @@ class _Contract:
         for name, choices in self.choices.items():
             if arguments[name] not in choices:
                 raise ValueError(f"{self.name}: {name} is {arguments[name]!r}, but needs one of {choices}")
-        arrays = {
-            name: arguments[name] for name in self.shapes if not self._is_omitted(name, arguments[name])
-        }
-        numbers, dtype = dtypes.promote(
-            self.name, {k: v for k, v in arrays.items() if not self.shapes[k].clock}
-        )
+        arrays = {name: arguments[name] for name in self.shapes if not self._is_omitted(name, arguments[name])}
+        numbers, dtype = dtypes.promote(self.name, {k: v for k, v in arrays.items() if not self.shapes[k].clock})
         return shapes.conform(self.name, self.shapes, arrays | numbers), dtype
 
     def unpacked(self, arrays: dict[str, Any]) -> dict[str, Any]:
         ranks = {name: self.shapes[name].rank for name in arrays}
-        return {
-            name: Vector.of(array, ranks[name]) if ranks[name] else array for name, array in arrays.items()
-        }
+        return {name: Vector.of(array, ranks[name]) if ranks[name] else array for name, array in arrays.items()}
 
     def _is_omitted(self, name: str, value: Any) -> bool:
         return value is None and self.signature.parameters[name].default is None

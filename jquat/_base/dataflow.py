@@ -25,7 +25,5 @@ def multiples(jaxpr: Jaxpr, watched: Sequence[bool]) -> list[bool] | None:
         if None in bodies or not (bodies or (name in _SCALING and sum(inputs) == 1)):
             return None
         for outputs in bodies or [[True]]:
-            known.update(
-                variable for variable, mark in zip(equation.outvars, outputs or [], strict=False) if mark
-            )
+            known.update(variable for variable, mark in zip(equation.outvars, outputs or [], strict=False) if mark)
     return marks(jaxpr.outvars)

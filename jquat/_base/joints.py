@@ -21,9 +21,7 @@ class Layout(NamedTuple):
     def split(self, name: str, vector: Array) -> tuple[Array, Vector]:
         """Return the plain coordinates, and the rotations as a series."""
         if vector.shape[-1] != len(self.turning):
-            raise ValueError(
-                f"{name} has shape {vector.shape}, but needs (..., {len(self.turning)}) for these joints"
-            )
+            raise ValueError(f"{name} has shape {vector.shape}, but needs (..., {len(self.turning)}) for these joints")
         turns = np.flatnonzero(self.turning).reshape(-1, self.width)
         return vector[..., np.flatnonzero(~self.turning)], Vector.of(vector[..., turns])
 
@@ -43,8 +41,6 @@ def layouts(function: str, jnt_type: Sequence[int]) -> tuple[Layout, Layout]:
 
     def layout(width: int) -> Layout:
         counts = (_SCALARS_AND_TURNS[int(kind)] for kind in jnt_type)
-        return Layout(
-            np.array([x for plain, turns in counts for x in [0] * plain + [1] * turns * width], bool), width
-        )
+        return Layout(np.array([x for plain, turns in counts for x in [0] * plain + [1] * turns * width], bool), width)
 
     return layout(4), layout(3)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -53,7 +54,9 @@ def solve_symmetric(m: Vector, b: Vector) -> tuple[Vector, Array]:
 
     This is LDLᵀ. A pivot that vanishes is left out, so a singular system still has a finite answer.
     """
-    least = 8 * jnp.finfo(m[0][0].dtype).eps * jnp.abs(trace(m))
+    size = jax.lax.stop_gradient(jnp.abs(trace(m)))
+    m, b = (x / jnp.where(size > 0, size, 1) for x in (m, b))  # so that no derivative overflows
+    least = 8 * jnp.finfo(size.dtype).eps
 
     def inverse(pivot: Array) -> Array:
         return jnp.where(pivot > least, 1 / jnp.where(pivot > least, pivot, 1), 0)

@@ -41,9 +41,7 @@ def _slices(array: Array) -> list[Array]:
 def _selection(*components: Array) -> list[Array]:
     packed = jnp.broadcast_to(components[-1][..., None], (*components[0].shape, len(components)))
     # Full size, or XLA hoists the masks out of loops and no longer knows what they hold.
-    index = jnp.zeros_like(packed, jnp.int32) + jax.lax.broadcasted_iota(
-        jnp.int32, packed.shape, packed.ndim - 1
-    )
+    index = jnp.zeros_like(packed, jnp.int32) + jax.lax.broadcasted_iota(jnp.int32, packed.shape, packed.ndim - 1)
     for i, component in enumerate(components[:-1]):
         packed = jnp.where(index == i, component[..., None], packed)
     return [packed]
@@ -67,9 +65,7 @@ def _linear_primitive(name: str, plain: Callable[..., Any], transpose: Callable[
     ad.deflinear2(primitive, lambda cotangents, *_: transpose(*map(ad.instantiate_zeros, cotangents)))
 
     def batched(values: Sequence[Array], axes: Sequence[int | None]) -> tuple[Any, list[int]]:
-        in_front = [
-            x[None] if i is None else jnp.moveaxis(x, i, 0) for x, i in zip(values, axes, strict=True)
-        ]
+        in_front = [x[None] if i is None else jnp.moveaxis(x, i, 0) for x, i in zip(values, axes, strict=True)]
         results = primitive.bind(*alike(in_front))
         return results, [0] * len(results)
 

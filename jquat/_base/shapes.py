@@ -18,9 +18,7 @@ def conform(function: str, specs: Mapping[str, Shape], arrays: Mapping[str, Any]
         spec = specs[name]
         if not _fits(array.shape, spec, sizes):
             known = "".join(f" with {axis} = {sizes[axis]}" for axis in sizes if axis in spec.axes)
-            raise ValueError(
-                f"{function}: {name} has shape {array.shape}, but needs {spec}{known}{spec.hint}"
-            )
+            raise ValueError(f"{function}: {name} has shape {array.shape}, but needs {spec}{known}{spec.hint}")
         for other in list(arrays)[:position] if spec.outranks else []:
             if len(array.shape) <= len(arrays[other].shape):
                 raise ValueError(
@@ -62,9 +60,7 @@ def sample_axis(function: str, q: Vector, axis: int) -> int:
     """Return `axis`, which counts the axes of `q` as an array, as a negative axis of its components."""
     shape = (*q[0].shape, len(q))
     if not (isinstance(axis, int) and (-len(shape) <= axis < -1 or 0 <= axis < len(shape) - 1)):
-        raise ValueError(
-            f"{function}: axis is {axis!r}, but needs to be a leading axis of q, of shape {shape}"
-        )
+        raise ValueError(f"{function}: axis is {axis!r}, but needs to be a leading axis of q, of shape {shape}")
     return axis % len(shape) - q[0].ndim
 
 
@@ -86,9 +82,7 @@ def as_shape(shape: int | Sequence[int]) -> tuple[int, ...]:
 
 
 def broadcasts_to(shape: tuple[int, ...], target: tuple[int, ...]) -> bool:
-    return len(shape) <= len(target) and all(
-        a in (1, b) for a, b in zip(shape[::-1], target[::-1], strict=False)
-    )
+    return len(shape) <= len(target) and all(a in (1, b) for a, b in zip(shape[::-1], target[::-1], strict=False))
 
 
 def at_least(function: str, name: str, count: int, needed: int) -> None:

@@ -51,9 +51,7 @@ def locate_uniform(
     duration = jnp.where(ordered, spacing.coarse, 1)
 
     def elapsed(whole: Array) -> Array:
-        return minus_multiple(t.coarse - start.coarse, whole, duration) + (
-            t.fine - start.fine - whole * spacing.fine
-        )
+        return minus_multiple(t.coarse - start.coarse, whole, duration) + (t.fine - start.fine - whole * spacing.fine)
 
     whole = jnp.zeros_like(t.coarse)
     for _ in range(2):  # the first quotient may round across a knot
@@ -103,12 +101,7 @@ def _place(
     known = jnp.isfinite(elapsed)
     fraction = jnp.where(known, elapsed, 0) / duration
     beyond = jnp.maximum(-fraction, fraction - 1) > jnp.minimum(_END_ULPS * rounding, 0.5)
-    valid = (
-        ordered
-        & known
-        & jnp.where(beyond, outside != "nan", True)
-        & (resolved | (beyond & (outside == "hold")))
-    )
+    valid = ordered & known & jnp.where(beyond, outside != "nan", True) & (resolved | (beyond & (outside == "hold")))
     held = beyond & (outside == "hold")
     if outside != "extrapolate":
         fraction = jnp.where(beyond, jax.lax.stop_gradient(jnp.clip(fraction, 0, 1)), trimmed(fraction, 0, 1))

@@ -77,9 +77,7 @@ class Vector:
 
     def array(self) -> Array:
         flat = pack(jax.tree.leaves(self))
-        return (
-            flat.reshape(*flat.shape[:-1], len(self), len(self[0])) if isinstance(self[0], Vector) else flat
-        )
+        return flat.reshape(*flat.shape[:-1], len(self), len(self[0])) if isinstance(self[0], Vector) else flat
 
 
 def total(terms: Iterable[Any]) -> Any:

@@ -79,9 +79,7 @@ def from_vector_pairs(source: Vectors, target: Vectors, weights: PairWeights = N
     source, target = (where(usable, v, v.map(jnp.zeros_like)) for v in (source, target))
     target = shares * target
     q, nonzero = best_rotation(_sum(outer(target, source), -1))
-    return nan_unless(
-        valid & nonzero, upper(mul(_remaining_twist(rotate(take(q, None), source).stored(), target), q))
-    )
+    return nan_unless(valid & nonzero, upper(mul(_remaining_twist(rotate(take(q, None), source).stored(), target), q)))
 
 
 def _remaining_twist(source: Vector, target: Vector) -> Vector:

@@ -36,9 +36,7 @@ def _solved(m: Vector) -> Vector:
     shift = jnp.sqrt(3 * dot(entries(m), entries(m)) + 0.25)
     form = plus_identity(outer_product(m), shift - 1)
     rounds = jnp.finfo(shift.dtype).nmant
-    power = jax.lax.fori_loop(
-        0, rounds, lambda _, part: _squared(part), list(alike([form[i][j] for i, j in _UPPER]))
-    )
+    power = jax.lax.fori_loop(0, rounds, lambda _, part: _squared(part), list(alike([form[i][j] for i, j in _UPPER])))
     return upper(largest_row(_symmetric(power)))
 
 

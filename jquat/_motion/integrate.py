@@ -36,9 +36,7 @@ def step(q: Quat, omega: Vec3, dt: Scalar, *, method: Method = "exp", frame: Fra
 
 
 @public
-def integrate(
-    q0: Quat, omega: Rates, dt: StepSizes, *, method: Method = "exp", frame: Frame = "body"
-) -> Quat:
+def integrate(q0: Quat, omega: Rates, dt: StepSizes, *, method: Method = "exp", frame: Frame = "body") -> Quat:
     """Return q[0] = q0 and q[n + 1] = step(q[n], omega[n], dt[n]): each rate is held for its step.
 
     `(..., 4), (..., T, 3), (..., T) -> (..., T + 1, 4)`. `dt` may be a scalar. `omega` needs more axes

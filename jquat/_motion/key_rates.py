@@ -38,9 +38,7 @@ def _inner_rates(steps: Vector, h: Array) -> Vector:
         lag = _give(h) * mismatch
         # Far from the root of a quadratic, Newton's steps can cycle. This brake fades as the root nears.
         brake = jnp.sqrt(jnp.sqrt(earlier(dot(steps, steps)) * dot(lag, lag)))
-        return _corrected(
-            rates, solve(plus_identity(_stiffness(rates, steps, h), brake), mismatch), steps / h
-        )
+        return _corrected(rates, solve(plus_identity(_stiffness(rates, steps, h), brake), mismatch), steps / h)
 
     return converge(newton, earlier(steps).map(jnp.zeros_like))
 
@@ -70,9 +68,7 @@ def _mismatch(inner: Vector, steps: Vector, h: Array) -> Vector:
 def _stiffness(inner: Vector, steps: Vector, h: Array) -> Vector:
     """Return the derivative of each key's mismatch in its own rate."""
     before, zero = earlier(steps), inner.map(jnp.zeros_like)
-    _, curving = jax.linearize(
-        lambda rate: body_rates(before, left_jacobian_inv_times(-before, rate), zero)[1], inner
-    )
+    _, curving = jax.linearize(lambda rate: body_rates(before, left_jacobian_inv_times(-before, rate), zero)[1], inner)
     return plus_identity(_give(h) * transpose(Vector(*(curving(zero + basis(3, i)) for i in range(3)))), 1)
 
 

@@ -32,9 +32,7 @@ def half_change(omega: Vector, inertia: Vector, h: Array) -> tuple[Vector, Array
 def _solved(omega: Vector, inertia: Vector, h: Array) -> Vector:
     def newton(_: Array, packed: Array) -> Array:
         change = Vector.of(packed)
-        return (
-            change - solve(_slope(change, omega, inertia, h), _residual(change, omega, inertia, h))
-        ).array()
+        return (change - solve(_slope(change, omega, inertia, h), _residual(change, omega, inertia, h))).array()
 
     guess = solve(inertia, cross(times(inertia, omega), omega)) * (h / 2)
     return Vector.of(jax.lax.fori_loop(0, 3 if h.dtype == jnp.float32 else 5, newton, guess.array()))

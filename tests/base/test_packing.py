@@ -30,7 +30,5 @@ def kernel(pack, unpack):
 )
 def test_matches_stack(transform, rng):
     args = rng.normal(size=(3, 3, 3)), 0.3
-    plain = kernel(
-        lambda parts: jnp.stack(jnp.broadcast_arrays(*parts), -1), lambda x: jnp.unstack(x, axis=-1)
-    )
+    plain = kernel(lambda parts: jnp.stack(jnp.broadcast_arrays(*parts), -1), lambda x: jnp.unstack(x, axis=-1))
     chex.assert_trees_all_close(transform(kernel(pack, unpack))(*args), transform(plain)(*args), atol=1e-15)

@@ -20,10 +20,7 @@ from tests.support import (
 
 def test_the_shortest_turn_is_scipys(dtype, rng):
     a, b = directions(rng, 2, 50, 3).astype(dtype)
-    expected = [
-        quat_of(Rotation.align_vectors(y, x)[0])
-        for x, y in zip(a.astype(float), b.astype(float), strict=True)
-    ]
+    expected = [quat_of(Rotation.align_vectors(y, x)[0]) for x, y in zip(a.astype(float), b.astype(float), strict=True)]
     assert_same_rotation(jq.from_two_vectors(a, b), expected)
 
 

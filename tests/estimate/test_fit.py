@@ -29,29 +29,21 @@ def by_svd(m):
 def karcher(q, weights):
     center = scipy_of(q).mean(weights)
     for _ in range(300):
-        center = center * Rotation.from_rotvec(
-            np.average((center.inv() * scipy_of(q)).as_rotvec(), 0, weights)
-        )
+        center = center * Rotation.from_rotvec(np.average((center.inv() * scipy_of(q)).as_rotvec(), 0, weights))
     return quat_of(center)
 
 
-@pytest.mark.parametrize(
-    "singular", [(1, 1, 1), (3, 2, 1), (3, 2, -1), (1, 1, 0), (1, 1e-4, 0), (1, 0.5, -0.4999)]
-)
+@pytest.mark.parametrize("singular", [(1, 1, 1), (3, 2, 1), (3, 2, -1), (1, 1, 0), (1, 1e-4, 0), (1, 0.5, -0.4999)])
 def test_nearest_rotation_is_the_svds(singular, dtype, rng):
     left, right = scipy_of(quats(rng, 2, 200)).as_matrix()
     m = (left * singular @ right).astype(dtype)
     q = jq.nearest_rotation(m)
-    assert_same_rotation(
-        q, by_svd(m.astype(float)), eps=16 * singular[0] / min(singular[1] + singular[2], singular[0])
-    )
+    assert_same_rotation(q, by_svd(m.astype(float)), eps=16 * singular[0] / min(singular[1] + singular[2], singular[0]))
     assert (q[:, 0] >= 0).all()
 
 
 def test_nearest_rotation_of_a_shear():
-    assert_close(
-        jq.to_rotvec(jq.nearest_rotation([[1, 1, 0], [0, 1, 0], [0, 0, 1]])), -0.4636476 * Z, atol=1e-7
-    )
+    assert_close(jq.to_rotvec(jq.nearest_rotation([[1, 1, 0], [0, 1, 0], [0, 0, 1]])), -0.4636476 * Z, atol=1e-7)
     jacobian = jax.jit(jax.jacrev(lambda m: jq.to_rotvec(jq.nearest_rotation(m))))
     assert_close(jacobian(np.eye(3))[:, 1, 0], Z / 2)
     assert not {"svd", "eigh", "custom_call", "dot_general"} & set(
@@ -89,9 +81,7 @@ def test_two_derivatives_where_eigenvalues_repeat(name, dtype, rng):
     slope = jax.grad(lambda s: probe.astype(dtype) @ ours(x.astype(dtype) + s * direction.astype(dtype)))
     first, second = jax.jit(jax.value_and_grad(slope))(dtype(0))
     assert_close(first, np.dot(f, [1, -8, 0, 8, -1]) / (12 * h), atol=2e-8 + 16 * np.finfo(dtype).eps)
-    assert_close(
-        second, np.dot(f, [-1, 16, -30, 16, -1]) / (12 * h * h), atol=2e-8 + 16 * np.finfo(dtype).eps
-    )
+    assert_close(second, np.dot(f, [-1, 16, -30, 16, -1]) / (12 * h * h), atol=2e-8 + 16 * np.finfo(dtype).eps)
 
 
 @pytest.mark.parametrize("metric", ["chordal", "geodesic"])

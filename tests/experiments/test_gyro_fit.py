@@ -66,9 +66,7 @@ def test_gaps_in_both_files_a_late_start_and_lost_tracking():
     reference = (np.abs(reference_times - 30) > 2) & (reference_times < 38)
     attitudes = attitudes * random.choice([-1, 1], (len(attitudes), 1))
     attitudes[reference_times < 4] = np.nan
-    recording = gyro_fit.Recording(
-        imu_times[imu], gyro[imu], reference_times[reference], attitudes[reference]
-    )
+    recording = gyro_fit.Recording(imu_times[imu], gyro[imu], reference_times[reference], attitudes[reference])
     times, errors = gyro_fit.open_loop_error(recording, assert_recovers(recording, TRUTH))
     assert times[0] == pytest.approx(4, abs=0.01)
     assert not np.any(np.abs(times - 20) < 1.4)

@@ -29,9 +29,7 @@ GYRO, ATTITUDES = np.outer(1 + 2 * TIMES, AXIS), turning(TIMES + TIMES**2)
 
 
 def csv(header, stamps, values):
-    return "\n".join(
-        [header, *(",".join(map(str, [t, *v])) for t, v in zip(stamps, values, strict=True)), ""]
-    )
+    return "\n".join([header, *(",".join(map(str, [t, *v])) for t, v in zip(stamps, values, strict=True)), ""])
 
 
 def imu_csv(header=PLAIN[0], stamps=TIMES, values=GYRO):
@@ -135,18 +133,14 @@ def test_a_trajectory_between_spaces_with_positions_named_xyz(load):
 def test_flags_name_columns_and_units(load):
     files = {
         "imu": imu_csv("tick,a,b,c", 10 * np.arange(60), np.degrees(GYRO)),
-        "reference": reference_csv(
-            "tick,q0,q1,q2,q3", 10_000 * np.arange(60), np.roll(ATTITUDES, -1, axis=1)
-        ),
+        "reference": reference_csv("tick,q0,q1,q2,q3", 10_000 * np.arange(60), np.roll(ATTITUDES, -1, axis=1)),
     }
     imu = "--imu-columns tick a b c --imu-time-unit ms --gyro-unit deg/s"
     reference = "--reference-columns tick q3 q0 q1 q2 --reference-time-unit us"
     assert_is_the_motion(load(*imu.split(), *reference.split(), **files))
 
 
-@pytest.mark.parametrize(
-    "header", ["t [µs],wx [°/s],wy [°/s],wz [°/s]", "time_us,gx_dps,gy_deg_s,gz (deg/sec)"]
-)
+@pytest.mark.parametrize("header", ["t [µs],wx [°/s],wy [°/s],wz [°/s]", "time_us,gx_dps,gy_deg_s,gz (deg/sec)"])
 def test_units_in_the_header_are_honoured(load, header):
     assert_is_the_motion(load(imu=imu_csv(header, 10_000 * np.arange(60), np.degrees(GYRO))))
 

@@ -66,22 +66,15 @@ def test_order_when_the_rate_depends_on_the_attitude(method, order, frame):
 
     slope = jax.jit(lambda t, q: jq.derivative(q, rate(t, q), frame=frame))
     truth = solve_ivp(slope, (0, 1), ONE, "DOP853", rtol=1e-13, atol=1e-13).y[:, -1]
-    ends = [
-        jq.integrate_ode(rate, ONE, np.linspace(0, 1, n + 1), method=method, frame=frame)[-1]
-        for n in (32, 64)
-    ]
-    assert np.log2(np.abs(ends[0] - truth).max() / np.abs(ends[1] - truth).max()) == pytest.approx(
-        order, abs=0.3
-    )
+    ends = [jq.integrate_ode(rate, ONE, np.linspace(0, 1, n + 1), method=method, frame=frame)[-1] for n in (32, 64)]
+    assert np.log2(np.abs(ends[0] - truth).max() / np.abs(ends[1] - truth).max()) == pytest.approx(order, abs=0.3)
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 7])
 def test_few_samples_integrate_their_polynomial_exactly(count):
     rate = np.polynomial.Polynomial([0.5, -0.3, 0.2, 0.1][:count])
     times = np.array([0, 0.3, 1, 1.2, 1.9, 2, 2.4])[:count]
-    assert_close(
-        jq.integrate_samples(ONE, rate(times)[:, None] * Z, times), turn(rate.integ()(times)[:, None] * Z)
-    )
+    assert_close(jq.integrate_samples(ONE, rate(times)[:, None] * Z, times), turn(rate.integ()(times)[:, None] * Z))
 
 
 @pytest.mark.parametrize("count", [0, 1, 299, 300, 314, 315, 20_000])
@@ -147,9 +140,7 @@ def test_euler_grows_and_lags_where_exp_is_exact(frame):
 
 
 def test_angular_velocity_takes_the_short_way_along_any_axis(rng):
-    assert_close(
-        jq.angular_velocity(turn(np.radians([170, -170])[:, None] * Z), 1), [0.3490659 * Z], atol=1e-7
-    )
+    assert_close(jq.angular_velocity(turn(np.radians([170, -170])[:, None] * Z), 1), [0.3490659 * Z], atol=1e-7)
     q, dt = quats(rng, 5, 4), rng.uniform(1, 2, 4)
     assert_close(jq.angular_velocity(q, dt, axis=0), jq.angular_velocity(q.swapaxes(0, 1), dt).swapaxes(0, 1))
 

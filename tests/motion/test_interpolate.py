@@ -36,9 +36,7 @@ def test_outside(outside, values, slopes):
     t = np.array([-1.0, 5])
     np.testing.assert_allclose(yaw(t, outside=outside), values, atol=1e-14)
     assert np.isnan(yaw(np.nan, outside=outside))
-    distance = jax.vmap(
-        jax.grad(lambda t: jq.minus(jq.interpolate(TIMES, KEYS, t, outside=outside), KEYS[0])[2])
-    )
+    distance = jax.vmap(jax.grad(lambda t: jq.minus(jq.interpolate(TIMES, KEYS, t, outside=outside), KEYS[0])[2]))
     assert_close(distance(t), slopes)
 
 

@@ -70,11 +70,7 @@ def test_rates_are_the_derivatives_in_time(name, rng):
 def test_at_equal_keys_the_derivative_is_the_scalar_splines(name, dtype, rng):
     center, t, nudge = quats(rng).astype(dtype), np.linspace(0, 4, 9), directions(rng, 6, 3)
     ends = [(1, (nudge[1] - nudge[0]) / 0.6), (1, nudge[5] - nudge[4])]
-    scalar = (
-        CubicSpline(TIMES, nudge, bc_type=ends)
-        if name == "cubic"
-        else BSpline(np.arange(-3, 7) * 4 / 3, nudge, 3)
-    )
+    scalar = CubicSpline(TIMES, nudge, bc_type=ends) if name == "cubic" else BSpline(np.arange(-3, 7) * 4 / 3, nudge, 3)
 
     def curve(s):
         q, omega, alpha = SPLINES[name](jq.plus(center, s * nudge.astype(dtype)), t)
@@ -90,9 +86,7 @@ def test_cubic_spline_has_a_second_derivative_in_keys_and_times(rng):
     value = jax.jit(lambda s: jq.cubic_spline(TIMES + s * shift, keys + s * nudge, 1.5).omega.sum())
     first, second = jax.jit(lambda s: jax.jvp(jax.grad(value), (s,), (1.0,)))(0.0)
     before, at, after = value(-1e-4), value(0.0), value(1e-4)
-    np.testing.assert_allclose(
-        [first, second], [(after - before) / 2e-4, (after - 2 * at + before) / 1e-8], rtol=1e-5
-    )
+    np.testing.assert_allclose([first, second], [(after - before) / 2e-4, (after - 2 * at + before) / 1e-8], rtol=1e-5)
 
 
 @pytest.mark.parametrize("name", SPLINES)

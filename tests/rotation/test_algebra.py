@@ -28,15 +28,11 @@ def test_pure_quaternions_multiply_to_dot_and_cross(rng):
 
 
 def test_rotating_is_the_sandwich_rodrigues_and_the_matrix_exponential(dtype, rng):
-    for n, v, angle in zip(
-        directions(rng, 10, 3), directions(rng, 10, 3), rng.uniform(-4, 4, 10), strict=True
-    ):
+    for n, v, angle in zip(directions(rng, 10, 3), directions(rng, 10, 3), rng.uniform(-4, 4, 10), strict=True):
         q = jq.from_axis_angle(n.astype(dtype), float(angle))
         rotated = jq.rotate(q, v.astype(dtype))
         assert_close(rotated, jq.mul(jq.mul(q, jq.pure(v.astype(dtype))), jq.conj(q))[1:])
-        assert_close(
-            rotated, v * np.cos(angle) + np.cross(n, v) * np.sin(angle) + n * (n @ v) * (1 - np.cos(angle))
-        )
+        assert_close(rotated, v * np.cos(angle) + np.cross(n, v) * np.sin(angle) + n * (n @ v) * (1 - np.cos(angle)))
         assert_close(rotated, np.array(mp.expm(np.cross(np.eye(3), angle * n).tolist()).tolist(), float) @ v)
         assert_close(jq.rotate_inv(q, rotated), v)
 

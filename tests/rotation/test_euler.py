@@ -43,9 +43,7 @@ def test_rate_matrix_gives_the_rate(axes, intrinsic, frame, rng):
         Rotation.from_euler(axes.upper() if intrinsic else axes, angles + h * rates) for h in (-1e-5, 1e-5)
     )
     omega = (before.inv() * after if frame == "body" else after * before.inv()).as_rotvec() / 2e-5
-    assert_close(
-        jq.euler_rate_matrix(angles, axes, intrinsic=intrinsic, frame=frame) @ rates, omega, atol=1e-8
-    )
+    assert_close(jq.euler_rate_matrix(angles, axes, intrinsic=intrinsic, frame=frame) @ rates, omega, atol=1e-8)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

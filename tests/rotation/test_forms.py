@@ -29,9 +29,7 @@ def test_6d_of_parallel_columns(dtype, rng):
 
 
 def test_qexp_is_the_matrix_exponential_and_qlog_undoes_it(dtype, rng):
-    logs = np.c_[rng.uniform(-1, 0, 30), np.linspace(0, 3, 30)[:, None] * directions(rng, 30, 3)].astype(
-        dtype
-    )
+    logs = np.c_[rng.uniform(-1, 0, 30), np.linspace(0, 3, 30)[:, None] * directions(rng, 30, 3)].astype(dtype)
     expected = [expm(np.asarray(jq.mul(log.astype(float), np.eye(4))).T)[:, 0] for log in logs]
     assert_close(jq.qexp(logs), expected)
     assert_close(jq.qlog(np.array(expected, dtype))[:25], logs[:25])

@@ -11,9 +11,7 @@ def test_order_is_scipys(rng):
 
 
 def test_canonical_is_scipys(rng):
-    q = np.concatenate(
-        [quats(rng, 20), -np.eye(4), [[0, -0.6, 0.8, 0], [0, 0, 0.6, -0.8], [0, 0, -0.6, 0.8]]]
-    )
+    q = np.concatenate([quats(rng, 20), -np.eye(4), [[0, -0.6, 0.8, 0], [0, 0, 0.6, -0.8], [0, 0, -0.6, 0.8]]])
     assert_close(jq.canonical(3 * q), 3 * scipy_of(q).as_quat(canonical=True, scalar_first=True))
 
 

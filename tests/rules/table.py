@@ -27,9 +27,7 @@ class Case(NamedTuple):
     kinds: tuple[Kind, ...]
     random: bool = False  # each dtype draws its own numbers
     unit: bool = False  # the first result is a rotation
-    passes_through: bool = (
-        False  # plain arithmetic: an inf may stay an inf, and NaN spoils only what it touches
-    )
+    passes_through: bool = False  # plain arithmetic: an inf may stay an inf, and NaN spoils only what it touches
 
 
 def normal(*shape, scale=1.0, **rules):
@@ -55,12 +53,8 @@ SCALAR = Kind(lambda rng, batch: rng.uniform(0.2, 0.8, batch), has_fixed_axis=Fa
 DURATION = SCALAR._replace(zero_is_invalid=True)
 MATRIX = Kind(lambda rng, batch: scipy_of(quats(rng, *batch)).as_matrix(), zero_is_invalid=True)
 GENTLE = normal(3, scale=0.2)
-INERTIA = Kind(
-    lambda rng, batch: (m := MATRIX.draw(rng, batch)) * [2, 3, 4] @ m.swapaxes(-1, -2), zero_is_invalid=True
-)
-POSE = ROTATION._replace(
-    draw=lambda rng, batch: np.concatenate([rng.normal(size=(*batch, 3)), quats(rng, *batch)], -1)
-)
+INERTIA = Kind(lambda rng, batch: (m := MATRIX.draw(rng, batch)) * [2, 3, 4] @ m.swapaxes(-1, -2), zero_is_invalid=True)
+POSE = ROTATION._replace(draw=lambda rng, batch: np.concatenate([rng.normal(size=(*batch, 3)), quats(rng, *batch)], -1))
 POSE_MATRIX = MATRIX._replace(draw=lambda rng, batch: pose.to_matrix(POSE.draw(rng, batch)))
 
 TIMES = np.array([0.0, 0.4, 0.7, 1.3, 1.5])
@@ -84,11 +78,7 @@ def steered(q0, omega):
 def scattered(center, sigma):
     """One draw for the whole batch, so that items can be compared however they are batched."""
     draw = partial(jq.random_normal, jax.random.key(0))
-    if (
-        np.shape(center)[-1:] != (4,)
-        or np.shape(sigma)[-1:] != (3,)
-        or np.ndim(center) == np.ndim(sigma) == 1
-    ):
+    if np.shape(center)[-1:] != (4,) or np.shape(sigma)[-1:] != (3,) or np.ndim(center) == np.ndim(sigma) == 1:
         return draw(center, sigma)
     with jax.numpy_rank_promotion("allow"):
         return jnp.vectorize(draw, signature="(4),(3)->(4)")(center, sigma)
@@ -127,9 +117,7 @@ CASES = {
     "derivative": case(jq.derivative, QUATERNION, VECTOR, passes_through=True),
     "step": case(jq.step, ROTATION, VECTOR, SCALAR, unit=True),
     "integrate": case(lambda q0, omega: jq.integrate(q0, omega, 0.3), ROTATION, RATES, unit=True),
-    "integrate_samples": case(
-        lambda q0, omega: jq.integrate_samples(q0, omega, TIMES), ROTATION, RATES, unit=True
-    ),
+    "integrate_samples": case(lambda q0, omega: jq.integrate_samples(q0, omega, TIMES), ROTATION, RATES, unit=True),
     "integrate_ode": case(steered, ROTATION, VECTOR._replace(has_fixed_axis=False), unit=True),
     "angular_velocity": case(lambda q: jq.angular_velocity(q, 0.5), ROTATIONS),
     "slerp": case(jq.slerp, ROTATION, ROTATION, SCALAR, unit=True),
@@ -152,9 +140,7 @@ CASES = {
     "right_jacobian": case(jq.right_jacobian, VECTOR),
     "left_jacobian_inv": case(jq.left_jacobian_inv, VECTOR),
     "right_jacobian_inv": case(jq.right_jacobian_inv, VECTOR),
-    "nearest_rotation": case(
-        jq.nearest_rotation, normal(3, 3, any_length=True, zero_is_invalid=True), unit=True
-    ),
+    "nearest_rotation": case(jq.nearest_rotation, normal(3, 3, any_length=True, zero_is_invalid=True), unit=True),
     "mean": case(lambda q, w: jq.mean(q, w, metric="geodesic"), ROTATIONS, WEIGHTS, unit=True),
     "from_vector_pairs": case(jq.from_vector_pairs, VECTORS, VECTORS, WEIGHTS, unit=True),
     "from_two_vectors": case(jq.from_two_vectors, AXIS, AXIS, unit=True),

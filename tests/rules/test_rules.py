@@ -29,8 +29,7 @@ def with_gradient(name):
         values = results(name, *args)
         weights = [np.cos(np.arange(value[0].size)).reshape(1, *value.shape[1:]) for value in floats(values)]
         terms = [
-            (value * weight.astype(value.dtype)).sum()
-            for value, weight in zip(floats(values), weights, strict=True)
+            (value * weight.astype(value.dtype)).sum() for value, weight in zip(floats(values), weights, strict=True)
         ]
         return sum(terms, jnp.zeros((), args[0].dtype)), values
 
@@ -59,15 +58,11 @@ def test_batches_and_broadcasting(name):
     args = draw(name, 4)
     whole = results(name, *args)
     for batch in [(), (0,), (1,), (2, 0), (3, 4)]:
-        shapes = [
-            value.shape for value in described(name, *(np.zeros(batch + arg.shape[1:]) for arg in args))
-        ]
+        shapes = [value.shape for value in described(name, *(np.zeros(batch + arg.shape[1:]) for arg in args))]
         assert shapes == [batch + value.shape[1:] for value in whole]
     three = [args[0][0] if len(args) > 1 else args[0][:3], *(arg[:3] for arg in args[1:])]
     four = [np.resize(part, arg.shape) for part, arg in zip(three, args, strict=True)]
-    chex.assert_trees_all_close(
-        results(name, *three), [value[:3] for value in results(name, *four)], atol=1e-12
-    )
+    chex.assert_trees_all_close(results(name, *three), [value[:3] for value in results(name, *four)], atol=1e-12)
     if CASES[name].unit:
         assert_close(np.linalg.norm(whole[0][..., -4:], axis=-1), 1)
 
@@ -77,12 +72,12 @@ def test_both_modes_under_vmap_match_differences(name, rng):
     args = draw(name, 4)
     direction = [rng.normal(size=arg.shape) for arg in args]
 
-    def along(s, call=partial(results, name)):
-        return floats(call(*(arg + s * d for arg, d in zip(args, direction, strict=True))))
+    def along(s, transform=lambda call: call):
+        return floats(transform(partial(results, name))(*(arg + s * d for arg, d in zip(args, direction, strict=True))))
 
     @jax.jit
     def both_modes(s):
-        value, slope = jax.linearize(partial(along, call=jax.vmap(partial(results, name))), s)
+        value, slope = jax.linearize(partial(along, transform=jax.vmap), s)
         forward = slope(1.0)
         return value, forward, jax.linear_transpose(slope, s)(forward)[0]
 
@@ -147,13 +142,9 @@ def test_length_does_not_matter(name):
             np.where(np.arange(7)[None] < 3, 1, f) if kind is POSE else f
             for f, kind in zip(factors, kinds, strict=True)
         ]
-        got, got_gradients = with_gradient(name)(
-            *(arg * factor for arg, factor in zip(args, factors, strict=True))
-        )
+        got, got_gradients = with_gradient(name)(*(arg * factor for arg, factor in zip(args, factors, strict=True)))
         if 1e-13 < lengths[0] < 1e13:
-            rescaled = tuple(
-                gradient * factor for gradient, factor in zip(got_gradients, factors, strict=True)
-            )
+            rescaled = tuple(gradient * factor for gradient, factor in zip(got_gradients, factors, strict=True))
             chex.assert_trees_all_close((got, rescaled), (values, gradients), rtol=1e-4, atol=1e-4)
         else:  # right, or NaN
             for value, expected in zip(floats(got), floats(values), strict=True):

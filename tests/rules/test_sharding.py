@@ -15,9 +15,7 @@ from tests.rules.table import CASES, draw, floats, results
 from tests.support import quats
 
 MODES = ["automatic", "explicit", "shard_map"]
-COLLECTIVE = re.compile(
-    r"= (.*?) (all-reduce|all-gather|all-to-all|collective-permute|reduce-scatter)(?:-start)?\("
-)
+COLLECTIVE = re.compile(r"= (.*?) (all-reduce|all-gather|all-to-all|collective-permute|reduce-scatter)(?:-start)?\(")
 
 
 def sharded(mode, function, args, in_specs, out_specs):
@@ -63,12 +61,8 @@ def rollouts(gain, q, omega):
 
 
 def closed_loops(gain, q, omega):
-    tumbled, _ = jq.rigid_body.rollout(
-        jq.identity(), [0, 1, 0], omega[:, :4], gain * jnp.diag(jnp.arange(2.0, 5)), 0.1
-    )
-    steered = jq.integrate_ode(
-        lambda t, now: gain * jq.minus(q, now), jq.identity(), np.arange(5) / 10, method="exp"
-    )
+    tumbled, _ = jq.rigid_body.rollout(jq.identity(), [0, 1, 0], omega[:, :4], gain * jnp.diag(jnp.arange(2.0, 5)), 0.1)
+    steered = jq.integrate_ode(lambda t, now: gain * jq.minus(q, now), jq.identity(), np.arange(5) / 10, method="exp")
     return jq.distance_sq(tumbled, steered).mean(-1)
 
 
@@ -88,9 +82,7 @@ def test_same_numbers_and_one_sum_for_the_shared_gradient(work, rng):
         mesh, function, placed = sharded(mode, work, args, (P(), P("batch"), P("batch")), P("batch"))
         with jax.set_mesh(mesh):
             compiled = with_gradients(function).lower(*placed).compile()
-            chex.assert_trees_all_close(
-                *jax.device_get((compiled(*placed), expected)), rtol=1e-12, atol=1e-14
-            )
+            chex.assert_trees_all_close(*jax.device_get((compiled(*placed), expected)), rtol=1e-12, atol=1e-14)
         collectives = COLLECTIVE.findall(compiled.as_text())
         assert {kind for _, kind in collectives} == {"all-reduce"}, mode
         # No flag and nothing of the batch's size: only the gain, or the inertia made from it.
@@ -108,8 +100,5 @@ def test_queries_may_be_sharded(rng):
         mesh, function, placed = sharded(mode, curves, (keys, t), (P(), P("batch")), P("batch"))
         with jax.set_mesh(mesh):
             got = jax.jit(function)(*placed)
-            assert (
-                jax.eval_shape(jax.grad(lambda *args, f=function: f(*args).sum()), *placed).shape
-                == keys.shape
-            )
+            assert jax.eval_shape(jax.grad(lambda *args, f=function: f(*args).sum()), *placed).shape == keys.shape
         chex.assert_trees_all_close(np.asarray(got), curves(keys, t), atol=1e-14)
