@@ -1,48 +1,97 @@
-"""Time jquat beside its peers in float32, forward and with the VJP, after checking that they agree."""
+"""Compare jquat with jaxlie, jax.scipy, MJX and fastquat, in speed, in other costs and in accuracy."""
 
 import argparse
-from functools import partial
+import os
+import platform
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from tabulate import tabulate
+from tqdm import tqdm
 
-import jquat as jq
-from benchmarks.libraries import load
-from benchmarks.timing import race, with_vjp
+from benchmarks import accuracy, costs, figures, speed
+from benchmarks.libraries import Library, load
+from benchmarks.work import COMPOSED, HEADLINE, OTHERS, Work
+from experiments.common.report import publishing
 
-ITEMS, STEPS = 262_144, 65_536
+PARTS = ["headline", "others", "costs", "accuracy"]
+
+
+def table(title: str, rows: Iterable[Mapping[str, Any]]) -> str:
+    text = f"### {title}\n\n{tabulate(list(rows), 'keys', 'github', floatfmt='.3g')}\n\n"
+    tqdm.write(text, end="")
+    return text
+
+
+def leads(work: Work, libraries: Mapping[str, Library]) -> dict[str, str]:
+    """Return the lead forward / with the VJP, in float32, in float64 and on few items."""
+    few = work._replace(items=16) if work.steps else work._replace(items=4096)
+    cells = {"work": work.label}
+    for name, sized, dtype in (
+        ("float32", work, np.float32),
+        ("float64", work, np.float64),
+        ("4,096 items", few, np.float32),
+    ):
+        if not (work.items == 1 and sized is few):
+            with jax.enable_x64(dtype is np.float64):
+                cells[name] = " / ".join(
+                    f"{speed.lead(x):.1f}" for x in speed.compare(sized, libraries, dtype).values()
+                )
+    return cells
 
 
 def main() -> None:
-    argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="what to measure (default: all)")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="time just these functions")
+    parser.add_argument("--out", type=Path, default=Path("out/benchmarks"), help="default: %(default)s")
+    args = parser.parse_args()
     libraries, missing = load()
-    rng = np.random.default_rng(0)
-    a, b = jq.normalize(rng.normal(size=(2, ITEMS, 4)))
-    v, t = jnp.asarray(rng.normal(size=(ITEMS, 3))), jnp.asarray(rng.uniform(size=ITEMS))
-    near_a = jq.plus(a, 0.5 * v / jnp.linalg.norm(v, axis=-1, keepdims=True) * (1 + 4 * t[:, None]))
-    work = {"from_rotvec": (v,), "to_rotvec": (b,), "slerp": (a, near_a, t), "integrate": (a[0], v[:STEPS])}
 
-    rows = []
-    for name, args in work.items():
-        expected = libraries["jquat"].functions[name](*args)
-        forward, backward = {}, {}
-        for library, (functions, scalar_last) in libraries.items():
-            own = [jq.to_xyzw(x) if scalar_last and x.shape[-1] == 4 else x for x in args]
-            got = jax.jit(functions[name])(*own)
-            got = jq.from_xyzw(got) if scalar_last and got.shape[-1] == 4 else got
-            np.testing.assert_allclose(got, expected, atol=5e-3, err_msg=f"{library} disagrees on {name}")
-            forward[library] = partial(jax.jit(functions[name]), *own)
-            backward[library] = partial(jax.jit(with_vjp(functions[name])), expected, *own)
-        for mode, calls in ("forward", forward), ("with VJP", backward):
-            times = {library: took * 1e9 / len(expected) for library, took in race(calls).items()}
-            ours, *peers = times.values()
-            rows.append({"ns per item": name, "mode": mode, **times, "lead": min(peers) / ours})
-    print(f"JAX {jax.__version__} on {jax.devices()[0].device_kind}")
-    print(tabulate(rows, "keys", floatfmt=".1f"))
-    for library, reason in missing.items():
-        print(f"Left out {library}, which does not import: {reason}")
+    def chosen(works: list[Work]) -> Iterable[Work]:
+        peers = list(libraries.values())[1:]
+        raced = [w for w in works if w in COMPOSED or any(w.name in peer.functions for peer in peers)]
+        return tqdm([w for w in raced if not args.only or w.name in args.only], leave=False, disable=None)
+
+    setting = f"JAX {jax.__version__}, {jax.devices()[0].device_kind}, {os.cpu_count()} {platform.machine()} cores"
+    text = f"## {setting}\n\n" + "".join(f"{name} is left out: {why}.\n\n" for name, why in missing.items())
+    print(text, end="")
+    results: dict[str, Any] = {"setting": setting, "missing": missing}
+    drawings = {}
+    if "headline" in args.parts:
+        results["headline"] = timed = {
+            w.label: speed.compare(w, libraries, np.float32) for w in chosen(HEADLINE + COMPOSED)
+        }
+        rows = [
+            {"work": label, "mode": mode, "lead": speed.lead(x), **x}
+            for label in timed
+            for mode, x in timed[label].items()
+        ]
+        text += table(f"Nanoseconds per item or step; a plain copy takes {speed.copy_time():.2f}", rows)
+        drawings["speed.png"] = figures.speed(timed, f"float32, {setting}")
+    if "others" in args.parts:
+        results["leads"] = [leads(work, libraries) for work in chosen(HEADLINE + OTHERS)]
+        text += table("Lead over the fastest peer, forward / with VJP", results["leads"])
+    if "costs" in args.parts:
+        text += "".join(table(title, measure(libraries)) for title, measure in costs.TABLES.items())
+    if "accuracy" in args.parts:
+        errors = accuracy.errors(libraries)
+        orders = ["value", "1st", "2nd", "3rd"]
+        worst = [
+            {"function": function, "library": name, **dict(zip(orders, error.max(0), strict=True))}
+            for function in errors
+            for name, error in errors[function].items()
+        ]
+        text += table("Worst error over the angles, in float32 eps", worst)
+        drawings["accuracy.png"] = figures.accuracy(errors)
+
+    with publishing(args.out, results) as folder:
+        (folder / "tables.md").write_text(text)
+        for name, figure in drawings.items():
+            figure.savefig(folder / name)
 
 
 if __name__ == "__main__":

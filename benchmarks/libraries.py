@@ -1,6 +1,6 @@
 """Each library's way to do each piece of work, on arrays in that library's own layout."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,77 +15,110 @@ DT = 0.01
 
 class Library(NamedTuple):
     functions: dict[str, Callable[..., Any]]
-    scalar_last: bool = False
+    orders: dict[str, Sequence[int]]  # by kind of array: where in jquat's layout each of its components is
 
 
 def scanned(step: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
     """Return `integrate` as a peer's user writes it: the step in a scan."""
 
     def rollout(q0: Array, omega: Array) -> Array:
-        _, later = jax.lax.scan(lambda q, w: (step(q, w),) * 2, q0, jnp.moveaxis(omega, -2, 0))
+        _, later = jax.lax.scan(lambda q, w: (step(q, w * DT),) * 2, q0, jnp.moveaxis(omega, -2, 0))
         return jnp.moveaxis(jnp.concatenate([q0[None], later]), 0, -2)
 
     return rollout
 
 
+def with_derived(functions: dict[str, Callable[..., Any]]) -> dict[str, Callable[..., Any]]:
+    """Add what a peer's user builds from `plus` and `minus`, where the peer has none of its own."""
+    plus, minus = functions["plus"], functions["minus"]
+    return {"slerp": lambda a, b, t: plus(a, t[..., None] * minus(b, a)), "integrate": scanned(plus), **functions}
+
+
 def jquat() -> Library:
     functions = {name: getattr(jq, name) for name in jq.__all__}
-    return Library(functions | {"integrate": lambda q0, omega: jq.integrate(q0, omega, DT)})
+    functions |= {f"pose.{name}": getattr(jq.pose, name) for name in jq.pose.__all__}
+    functions |= {name: partial(functions[name], axes="xyz", intrinsic=False) for name in ("from_euler", "to_euler")}
+    return Library(functions | {"integrate": partial(jq.integrate, dt=DT)}, {})
 
 
 def jaxlie() -> Library:
-    from jaxlie import SO3, manifold
+    from jaxlie import SE3, SO3
+    from jaxlie.manifold import rminus, rplus
 
-    return Library(
-        {
-            "mul": lambda a, b: (SO3(a) @ SO3(b)).wxyz,
-            "rotate": lambda q, v: SO3(q) @ v,
-            "from_rotvec": lambda v: SO3.exp(v).wxyz,
-            "to_rotvec": lambda q: SO3(q).log(),
-            "slerp": lambda a, b, t: manifold.rplus(SO3(a), t[:, None] * manifold.rminus(SO3(a), SO3(b))).wxyz,
-            "integrate": scanned(lambda q, omega: (SO3(q) @ SO3.exp(omega * DT)).wxyz),
-        }
-    )
+    functions = {
+        "mul": lambda a, b: (SO3(a) @ SO3(b)).wxyz,
+        "conj": lambda q: SO3(q).inverse().wxyz,
+        "normalize": lambda q: SO3(q).normalize().wxyz,
+        "rotate": lambda q, v: SO3(q) @ v,
+        "from_rotvec": lambda v: SO3.exp(v).wxyz,
+        "to_rotvec": lambda q: SO3(q).log(),
+        "plus": lambda q, v: (SO3(q) @ SO3.exp(v)).wxyz,
+        "minus": lambda a, b: rminus(SO3(b), SO3(a)),
+        "to_matrix": lambda q: SO3(q).as_matrix(),
+        "from_matrix": lambda m: SO3.from_matrix(m).wxyz,
+        "from_euler": lambda angles: SO3.from_rpy_radians(*angles.T).wxyz,
+        "to_euler": lambda q: jnp.stack(SO3(q).as_rpy_radians(), -1),
+        "pose.mul": lambda a, b: (SE3(a) @ SE3(b)).wxyz_xyz,
+        "pose.inv": lambda p: SE3(p).inverse().wxyz_xyz,
+        "pose.apply": lambda p, point: SE3(p) @ point,
+        "pose.exp": lambda twist: SE3.exp(twist).wxyz_xyz,
+        "pose.log": lambda p: SE3(p).log(),
+        "pose.plus": lambda p, twist: rplus(SE3(p), twist).wxyz_xyz,
+        "pose.minus": lambda a, b: rminus(SE3(b), SE3(a)),
+        "pose.to_matrix": lambda p: SE3(p).as_matrix(),
+        "pose.from_matrix": lambda m: SE3.from_matrix(m).wxyz_xyz,
+        "pose.adjoint": lambda p: SE3(p).adjoint(),
+    }
+    return Library(with_derived(functions), {"pose": (3, 4, 5, 6, 0, 1, 2)})
 
 
 def jax_scipy() -> Library:
     from jax.scipy.spatial.transform import Rotation
 
-    def slerp(a: Array, b: Array, t: Array) -> Array:
-        # What `Slerp` computes, less its search for the interval.
-        return (Rotation(a) * Rotation.from_rotvec(t[:, None] * (Rotation(a).inv() * Rotation(b)).as_rotvec())).quat
+    def by_svd(m: Array) -> Array:
+        u, _, vt = jnp.linalg.svd(m, full_matrices=False)
+        return Rotation.from_matrix(u.at[..., 2].multiply(jnp.sign(jnp.linalg.det(m))[..., None]) @ vt).quat
 
-    return Library(
-        {
-            "mul": lambda a, b: (Rotation(a) * Rotation(b)).quat,
-            "rotate": lambda q, v: Rotation(q).apply(v),
-            "from_rotvec": lambda v: Rotation.from_rotvec(v).quat,
-            "to_rotvec": lambda q: Rotation(q).as_rotvec(),
-            "slerp": slerp,
-            "integrate": scanned(lambda q, omega: (Rotation(q) * Rotation.from_rotvec(omega * DT)).quat),
-        },
-        scalar_last=True,
-    )
+    functions = {
+        "mul": lambda a, b: (Rotation(a) * Rotation(b)).quat,
+        "conj": lambda q: Rotation(q).inv().quat,
+        "normalize": lambda q: Rotation.from_quat(q).quat,
+        "rotate": lambda q, v: Rotation(q).apply(v),
+        "from_rotvec": lambda v: Rotation.from_rotvec(v).quat,
+        "to_rotvec": lambda q: Rotation(q).as_rotvec(),
+        "angle": lambda q: Rotation(q).magnitude(),
+        "plus": lambda q, v: (Rotation(q) * Rotation.from_rotvec(v)).quat,
+        "minus": lambda a, b: (Rotation(b).inv() * Rotation(a)).as_rotvec(),
+        "to_matrix": lambda q: Rotation(q).as_matrix(),
+        "from_matrix": lambda m: Rotation.from_matrix(m).quat,
+        "from_euler": lambda angles: Rotation.from_euler("xyz", angles).quat,
+        "to_euler": lambda q: Rotation(q).as_euler("xyz"),
+        "from_mrp": lambda p: Rotation.from_mrp(p).quat,
+        "to_mrp": lambda q: Rotation(q).as_mrp(),
+        "mean": lambda q: Rotation(q).mean().quat,
+        "nearest_rotation": by_svd,
+    }
+    return Library(with_derived(functions), {"quat": (1, 2, 3, 0)})
 
 
 def mjx() -> Library:
     from mujoco.mjx._src import math  # MJX has no public home for these
 
-    def from_rotvec(v: Array) -> Array:
-        return math.axis_angle_to_quat(*math.normalize_with_norm(v))
+    def batched(function: Callable[..., Array]) -> Callable[..., Array]:
+        return lambda *args: jax.vmap(function)(*args) if args[0].ndim > 1 else function(*args)
 
-    def step(q: Array, omega: Array) -> Array:
-        return math.quat_integrate(q, omega, DT)
-
-    single = {
+    functions: dict[str, Callable[..., Array]] = {
         "mul": math.quat_mul,
+        "conj": math.quat_inv,
+        "normalize": math.normalize,
         "rotate": lambda q, v: math.rotate(v, q),
-        "from_rotvec": from_rotvec,
+        "from_rotvec": lambda v: math.axis_angle_to_quat(*math.normalize_with_norm(v)),
         "to_rotvec": lambda q: jnp.multiply(*math.quat_to_axis_angle(q)),
-        "slerp": lambda a, b, t: math.quat_integrate(a, math.quat_sub(b, a), t),
+        "plus": lambda q, v: math.quat_integrate(q, v, 1.0),
+        "minus": math.quat_sub,
+        "to_matrix": math.quat_to_mat,
     }
-    batched = {name: jax.vmap(function) for name, function in single.items()}
-    return Library(batched | {"integrate": scanned(jnp.vectorize(step, signature="(4),(3)->(4)"))})
+    return Library(with_derived({name: batched(function) for name, function in functions.items()}), {})
 
 
 def fastquat() -> Library:
@@ -97,16 +130,25 @@ def fastquat() -> Library:
     def exp(v: Array) -> Array:
         return Quaternion.from_scalar_vector(jnp.zeros_like(v[0]), v / 2).exp().wxyz
 
-    return Library(
-        {
-            "mul": lambda a, b: (wrap(a) * wrap(b)).wxyz,
-            "rotate": lambda q, v: wrap(q).rotate_vector(v),
-            "from_rotvec": exp,
-            "to_rotvec": lambda q: 2 * wrap(jnp.where(q[..., :1] < 0, -q, q)).log().vector,
-            "slerp": lambda a, b, t: wrap(a).slerp(wrap(b), t).wxyz,
-            "integrate": scanned(lambda q, omega: (wrap(q) * wrap(exp(omega * DT))).wxyz),
-        }
-    )
+    def log(q: Array) -> Array:
+        return 2 * wrap(jnp.where(q[..., :1] < 0, -q, q)).log().vector
+
+    functions = {
+        "mul": lambda a, b: (wrap(a) * wrap(b)).wxyz,
+        "conj": lambda q: wrap(q).conj().wxyz,
+        "normalize": lambda q: wrap(q).normalize().wxyz,
+        "qlog": lambda q: wrap(q).log().wxyz,
+        "qexp": jax.vmap(lambda q: wrap(q).exp().wxyz),
+        "rotate": lambda q, v: wrap(q).rotate_vector(v),
+        "from_rotvec": exp,
+        "to_rotvec": log,
+        "plus": lambda q, v: (wrap(q) * wrap(exp(v))).wxyz,
+        "minus": lambda a, b: log((wrap(b).conj() * wrap(a)).wxyz),
+        "slerp": lambda a, b, t: wrap(a).slerp(wrap(b), t).wxyz,
+        "to_matrix": lambda q: wrap(q).to_rotation_matrix(),
+        "from_matrix": lambda m: Quaternion.from_rotation_matrix(m).wxyz,
+    }
+    return Library(with_derived(functions), {})
 
 
 def load() -> tuple[dict[str, Library], dict[str, str]]:
@@ -116,6 +158,6 @@ def load() -> tuple[dict[str, Library], dict[str, str]]:
     for name, make in makers.items():
         try:
             libraries[name] = make()
-        except (ImportError, AttributeError) as error:
-            missing[name] = str(error)
+        except ImportError as error:
+            missing[name] = str(error).split(" (")[0]
     return libraries, missing

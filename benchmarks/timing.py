@@ -6,7 +6,7 @@ from typing import Any
 
 import jax
 
-_ROUNDS = 15
+_ROUNDS = 12
 _SAMPLE_SECONDS = 0.003
 
 
@@ -34,8 +34,8 @@ def race(calls: Mapping[str, Callable[[], Any]]) -> dict[str, float]:
     samples: dict[str, list[float]] = {name: [] for name in calls}
     for number in range(_ROUNDS):
         for name, call in calls.items():
-            # More rounds would not change the place of one that is ten times behind.
-            if number < 3 or warm[name] < 10 * min(warm.values()):
+            # More rounds would not change the place of one that is far behind the first two.
+            if number < 3 or warm[name] < 4 * sorted(warm.values())[:2][-1]:
                 seconds(call)  # brings its arrays back into the cache
                 samples[name].append(seconds(call, repeats[name]))
     return {name: min(times) for name, times in samples.items()}

@@ -1,0 +1,37 @@
+"""Each library's error against mpmath, by angle and by order of derivative, in float32."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from jax import Array
+
+from benchmarks import exact
+from benchmarks.libraries import Library
+
+ANGLES = np.r_[0, np.logspace(-7, 0, 29), np.linspace(1.3, 3.1415, 6)]
+
+
+def errors(libraries: Mapping[str, Library]) -> dict[str, dict[str, np.ndarray]]:
+    """Return errors in eps, `(angle, order)`, by function and library. NaN stays NaN."""
+    axes = np.random.default_rng(0).normal(size=(len(ANGLES), 3))
+    axes /= np.linalg.norm(axes, axis=-1, keepdims=True)
+    angles = ANGLES[:, None]
+    points = {"from_rotvec": angles * axes, "to_rotvec": np.c_[np.cos(angles / 2), np.sin(angles / 2) * axes]}
+    return {
+        function: {
+            name: exact.errors_in_eps(_scalar_first(library, function), getattr(exact, function), [np.float32(point)])
+            for name, library in libraries.items()
+        }
+        for function, point in points.items()
+    }
+
+
+def _scalar_first(library: Library, name: str) -> Any:
+    order = np.array(library.orders.get("quat", range(4)))
+
+    def function(x: Array) -> Array:
+        result = library.functions[name](x[order] if len(x) == 4 else x)
+        return result[np.argsort(order)] if len(result) == 4 else result
+
+    return function

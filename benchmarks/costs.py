@@ -1,0 +1,78 @@
+"""What a kernel costs besides its run time: compiling, memory, eager calls, and growth with size."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import jax
+import numpy as np
+
+from benchmarks.libraries import Library
+from benchmarks.timing import race, with_vjp
+from benchmarks.work import HEADLINE, OTHERS, Work, draw, laid_out, program
+
+Table = Iterator[dict[str, Any]]
+
+
+def compiled_gradient(work: Work, library: Library) -> tuple[Callable[[], Any], float, float]:
+    """Return a call of the VJP, the seconds to trace and compile it afresh, and its bytes of temporaries."""
+    function: Any = program(work, library)
+    args = laid_out(library, work.inputs, draw(work, np.float32))
+    args.insert(0, jax.tree.map(jax.numpy.ones_like, jax.eval_shape(function, *args)))
+    jax.clear_caches()
+    start = time.perf_counter()
+    compiled = jax.jit(with_vjp(function)).lower(*args).compile()
+    took, memory = time.perf_counter() - start, compiled.memory_analysis()
+    return partial(compiled, *args), took, memory.temp_size_in_bytes if memory else np.nan
+
+
+def compile_times(libraries: Mapping[str, Library]) -> Table:
+    for work in [*HEADLINE[:5], *OTHERS]:
+        able = {name: library for name, library in libraries.items() if program(work, library)}
+        times = {
+            name: min(compiled_gradient(work._replace(items=4096), able[name])[1] for _ in range(2)) for name in able
+        }
+        ours, *peers = times.values()
+        if peers and work.name != "mean":
+            yield {"work": work.name, "jquat, s": ours, "slowest peer, s": max(peers), "ratio": ours / max(peers)}
+
+
+def temporaries(libraries: Mapping[str, Library]) -> Table:
+    for work in (work for work in HEADLINE if work.steps):
+        yield {
+            "work": work.label,
+            **{name: compiled_gradient(work, lib)[2] / work.size for name, lib in libraries.items()},
+        }
+
+
+def eager_calls(libraries: Mapping[str, Library]) -> Table:
+    for work in HEADLINE[:5]:
+        function = libraries["jquat"].functions[work.name]
+        args = laid_out(libraries["jquat"], work.inputs, draw(work._replace(items=8), np.float32))
+        times = race({"eager, µs": partial(function, *args), "jitted, µs": partial(jax.jit(function), *args)})
+        yield {"work": work.name, **{name: took * 1e6 for name, took in times.items()}}
+
+
+def growth(libraries: Mapping[str, Library]) -> Table:
+    slerp, _, batch, single = HEADLINE[4:]
+    pairs = [
+        (slerp, slerp._replace(items=10 * slerp.items)),
+        (batch, batch._replace(items=10 * batch.items)),
+        (single._replace(steps=100_000), single._replace(steps=1_000_000)),
+    ]
+    for small, large in pairs:
+        (run, *costs), (run_large, *costs_large) = (
+            compiled_gradient(work, libraries["jquat"]) for work in (small, large)
+        )
+        before, after = race({"small": run, "large": run_large}).values()
+        compiling, memory = np.divide(costs_large, costs)
+        yield {"from": small.label, "time": after / before, "temporaries": memory, "compile time": compiling}
+
+
+TABLES = {
+    "Tracing and compiling a gradient": compile_times,
+    "Bytes of temporaries per step in a gradient": temporaries,
+    "One call on 8 items": eager_calls,
+    "A gradient's growth with ten times the items or steps": growth,
+}
