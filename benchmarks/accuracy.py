@@ -20,7 +20,7 @@ def errors(libraries: Mapping[str, Library]) -> dict[str, dict[str, np.ndarray]]
     points = {"from_rotvec": angles * axes, "to_rotvec": np.c_[np.cos(angles / 2), np.sin(angles / 2) * axes]}
     return {
         function: {
-            name: exact.errors_in_eps(_scalar_first(library, function), getattr(exact, function), [np.float32(point)])
+            name: exact.errors_in_eps(_scalar_first(library, function), getattr(exact, function), [point.astype("f4")])
             for name, library in libraries.items()
         }
         for function, point in points.items()

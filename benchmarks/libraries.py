@@ -11,10 +11,11 @@ from jax import Array
 import jquat as jq
 
 DT = 0.01
+Functions = dict[str, Callable[..., Any]]
 
 
 class Library(NamedTuple):
-    functions: dict[str, Callable[..., Any]]
+    functions: Functions
     orders: dict[str, Sequence[int]]  # by kind of array: where in jquat's layout each of its components is
 
 
@@ -28,7 +29,7 @@ def scanned(step: Callable[[Array, Array], Array]) -> Callable[[Array, Array], A
     return rollout
 
 
-def with_derived(functions: dict[str, Callable[..., Any]]) -> dict[str, Callable[..., Any]]:
+def with_derived(functions: Functions) -> Functions:
     """Add what a peer's user builds from `plus` and `minus`, where the peer has none of its own."""
     plus, minus = functions["plus"], functions["minus"]
     return {"slerp": lambda a, b, t: plus(a, t[..., None] * minus(b, a)), "integrate": scanned(plus), **functions}
@@ -45,7 +46,7 @@ def jaxlie() -> Library:
     from jaxlie import SE3, SO3
     from jaxlie.manifold import rminus, rplus
 
-    functions = {
+    functions: Functions = {
         "mul": lambda a, b: (SO3(a) @ SO3(b)).wxyz,
         "conj": lambda q: SO3(q).inverse().wxyz,
         "normalize": lambda q: SO3(q).normalize().wxyz,
@@ -79,7 +80,7 @@ def jax_scipy() -> Library:
         u, _, vt = jnp.linalg.svd(m, full_matrices=False)
         return Rotation.from_matrix(u.at[..., 2].multiply(jnp.sign(jnp.linalg.det(m))[..., None]) @ vt).quat
 
-    functions = {
+    functions: Functions = {
         "mul": lambda a, b: (Rotation(a) * Rotation(b)).quat,
         "conj": lambda q: Rotation(q).inv().quat,
         "normalize": lambda q: Rotation.from_quat(q).quat,
@@ -107,7 +108,7 @@ def mjx() -> Library:
     def batched(function: Callable[..., Array]) -> Callable[..., Array]:
         return lambda *args: jax.vmap(function)(*args) if args[0].ndim > 1 else function(*args)
 
-    functions: dict[str, Callable[..., Array]] = {
+    functions: Functions = {
         "mul": math.quat_mul,
         "conj": math.quat_inv,
         "normalize": math.normalize,
@@ -133,7 +134,7 @@ def fastquat() -> Library:
     def log(q: Array) -> Array:
         return 2 * wrap(jnp.where(q[..., :1] < 0, -q, q)).log().vector
 
-    functions = {
+    functions: Functions = {
         "mul": lambda a, b: (wrap(a) * wrap(b)).wxyz,
         "conj": lambda q: wrap(q).conj().wxyz,
         "normalize": lambda q: wrap(q).normalize().wxyz,

@@ -27,7 +27,7 @@ def compare(work: Work, libraries: Mapping[str, Library], dtype: Any) -> Row:
         forward[name] = partial(jax.jit(function), *args)
         result = forward[name]()
         expected = np.asarray(result) if expected is None else expected
-        _require_agreement(result, *laid_out(library, work.output, [expected]), work, name)
+        _require_agreement(result, laid_out(library, work.output, [expected])[0], work, name)
         if work.name != "slew step":  # which holds its own gradient
             backward[name] = partial(jax.jit(with_vjp(function)), result, *args)
     modes = {"forward": forward, "with VJP": backward}

@@ -13,13 +13,13 @@ from jax import Array
 from jquat._base.boundary import public
 from jquat._base.joints import layouts
 from jquat._base.length import unit
-from jquat._base.matrices import entries, plus_identity, trace
+from jquat._base.matrices import entries, outer, plus_identity, trace
 from jquat._base.types import Quat, Scalar, Shape, Vec3
 from jquat._base.vectors import Vector, basis, cross, dot, every, where
 from jquat._estimate.directions import from_two_vectors
 from jquat._rotation.algebra import conj, mul, pure
 from jquat._rotation.euler import about, cos_sin
-from jquat._rotation.matrix import outer_product, quadratic_matrix
+from jquat._rotation.matrix import departure, outer_product
 from jquat._rotation.rotvec import from_rotvec, per_time, quat2vel, to_rotvec
 from jquat._tangent.difference import compose, derivative, relative
 
@@ -117,7 +117,7 @@ def quat2Mat(quat: Quat) -> Mat9:
     >>> jq.mju.quat2Mat([1, 1, 1, 1])
     Array([0., 0., 4., 4., 0., 0., 0., 4., 0.], dtype=float32)
     """
-    return entries(plus_identity(quadratic_matrix(quat), dot(quat, quat)))
+    return entries(plus_identity(departure(outer(quat, quat)), dot(quat, quat)))
 
 
 @public

@@ -16,6 +16,7 @@ from jquat._base.dtypes import float_dtype
 from jquat._base.invalid import nan_unless
 from jquat._base.length import or_basis, unit
 from jquat._base.matrices import product
+from jquat._base.packing import stack
 from jquat._base.shapes import as_shape
 from jquat._base.types import Frame, Quat, Scalar, Shape, Vec3, Vec6
 from jquat._base.vectors import Vector, basis, every, finite, where
@@ -182,8 +183,10 @@ def adjoint(p: Pose) -> Mat6:
     Array([ 0., -1.,  0.,  0.,  0.,  1.], dtype=float32)
     """
     r = matrix.to_matrix(p[3:])
-    linear = (Vector(*a, *b) for a, b in zip(r, product(hat(p[:3]), r), strict=True))
-    return Vector(*linear, *(Vector(0.0, 0.0, 0.0, *row) for row in r))
+    rotation, lever = r.array(), product(hat(p[:3]), r).array()
+    zero = jnp.zeros_like(rotation)
+    rows = [stack(blocks, -2).reshape(*zero.shape[:-1], 6) for blocks in [(rotation, lever), (zero, rotation)]]
+    return stack(rows, -3).reshape(*zero.shape[:-2], 6, 6)
 
 
 @public

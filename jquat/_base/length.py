@@ -29,6 +29,12 @@ def _inverse_length_jvp(primals: tuple[Vector], tangents: tuple[Vector]) -> tupl
     return r, -(r * r) * dot(r * primals[0], tangents[0])
 
 
+def length_or_nan(v: Vector) -> Array:
+    """Return 1 / inverse_length(v), without the divisions."""
+    square = dot(v, v)
+    return jnp.sqrt(jnp.where(in_range(square), square, -1))
+
+
 def unit(v: Vector) -> Vector:
     return inverse_length(v) * v
 
@@ -39,12 +45,21 @@ def or_basis(v: Vector) -> tuple[Vector, Array]:
     return where(valid, v, basis(len(v))), valid
 
 
-def polar(v: Vector) -> tuple[Vector, Array]:
-    """Return the direction and length of a vector of any size. Zero gives +x and 0, with no gradient."""
+def length(v: Vector) -> Array:
+    """Return |v| for a vector of any size. At zero the gradient is zero."""
+    scaled, factor = _rescaled(v)
+    return jnp.sqrt(dot(scaled, scaled)) * factor
+
+
+def direction(v: Vector) -> Vector:
+    """Return v / |v| for a vector of any size. Zero gives (1, 0, ...), with a zero gradient."""
+    return unit(_rescaled(v)[0])
+
+
+def _rescaled(v: Vector) -> tuple[Vector, Array]:
+    """Return a vector whose square is safe, and the factor that makes it `v` again."""
     size = reduce(jnp.maximum, jax.lax.stop_gradient(v).map(jnp.abs))
-    # A power of two rescales exactly, and these bring any length within reach of its square.
-    reach = size.dtype.type(2.0 ** (jnp.finfo(size.dtype).maxexp * 2 // 3))
-    stretch = jnp.where(size < reach**-0.5, reach, jnp.where(size > reach**0.5, 1 / reach, 1))
-    scaled = where(size == 0, basis(len(v)), stretch * v)
-    length = jnp.sqrt(dot(scaled, scaled))
-    return scaled / length, jnp.where(size == 0, 0, length / stretch)
+    reach = size.dtype.type(2.0 ** (jnp.finfo(size.dtype).maxexp * 2 // 3))  # a power of two scales exactly
+    small, large = size < reach**-0.5, size > reach**0.5
+    up, down = (jnp.where(small, x, jnp.where(large, 1 / x, 1)) for x in (reach, 1 / reach))
+    return where(size == 0, basis(len(v)), up * v), jnp.where(size == 0, 0, down)

@@ -5,6 +5,7 @@ runs several times slower when it writes by `stack`. Autodiff would transpose a 
 select into a sum, and lose that. So the two are linear primitives, each the other's transpose.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -39,12 +40,25 @@ def _slices(array: Array) -> list[Array]:
 
 
 def _selection(*components: Array) -> list[Array]:
-    packed = jnp.broadcast_to(components[-1][..., None], (*components[0].shape, len(components)))
+    # LLVM unrolls only short selections, so a matrix is built row by row.
+    side = math.isqrt(len(components))
+    if side < 3 or side * side != len(components):
+        return [stack(components, -1)]
+    rows = [stack(components[i : i + side], -1) for i in range(0, side * side, side)]
+    return [stack(rows, -2).reshape(*rows[0].shape[:-1], len(components))]
+
+
+def stack(options: Sequence[Array], axis: int) -> Array:
+    """Return `jnp.stack(options, axis)` for a negative `axis`, in the form that vectorises."""
+    *others, last = (jnp.expand_dims(option, axis) for option in options)
+    shape = list(last.shape)
+    shape[axis] = len(options)
+    stacked = jnp.broadcast_to(last, shape)
     # Full size, or XLA hoists the masks out of loops and no longer knows what they hold.
-    index = jnp.zeros_like(packed, jnp.int32) + jax.lax.broadcasted_iota(jnp.int32, packed.shape, packed.ndim - 1)
-    for i, component in enumerate(components[:-1]):
-        packed = jnp.where(index == i, component[..., None], packed)
-    return [packed]
+    index = jnp.zeros_like(stacked, jnp.int32) + jax.lax.broadcasted_iota(jnp.int32, shape, len(shape) + axis)
+    for i, option in enumerate(others):
+        stacked = jnp.where(index == i, option, stacked)
+    return stacked
 
 
 def _stored_selection(*components: Array) -> list[Array]:

@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 
 from jquat._base.boundary import public
-from jquat._base.length import polar, unit
+from jquat._base.length import direction, unit
 from jquat._base.rounding import trimmed
 from jquat._base.series import arc
 from jquat._base.types import Quat, Scalar, Vec3
@@ -65,4 +65,4 @@ def twist_angle(q: Quat, axis: Vec3) -> Scalar:
 
 def _half_twist(q: Vector, axis: Vector) -> Vector:
     """Return the cosine and sine of half the twist."""
-    return polar(Vector(q[0], dot(q[1:], axis)))[0]
+    return direction(Vector(q[0], dot(q[1:], axis)))

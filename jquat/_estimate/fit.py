@@ -8,8 +8,8 @@ from jax import Array
 
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
-from jquat._base.length import in_range, or_basis, polar, unit
-from jquat._base.matrices import outer
+from jquat._base.length import direction, in_range, length, or_basis, unit
+from jquat._base.matrices import outer, plus_identity, trace
 from jquat._base.sequences import take
 from jquat._base.shapes import per_sample, sample_axis
 from jquat._base.types import Mat3, PairWeights, PerSample, Quat, Samples, Vectors
@@ -17,7 +17,7 @@ from jquat._base.vectors import Vector, basis, cross, dot, finite, where
 from jquat._estimate.karcher import karcher_mean
 from jquat._estimate.solver import best_rotation
 from jquat._rotation.algebra import mul, rotate, upper
-from jquat._rotation.matrix import to_matrix
+from jquat._rotation.matrix import departure
 
 
 @public
@@ -56,8 +56,11 @@ def mean(
     weights = jnp.ones((), q[0].dtype) if weights is None else weights
     weights, q = per_sample("jquat.mean", "weights", weights, q, axis)
     q, usable = or_basis(q)
+    q = q.stored()
     shares, valid = _shares(weights, usable, axis)
-    center, _ = best_rotation(_sum(shares * to_matrix(q), axis))
+    units = jnp.moveaxis((q * (shares / dot(q, q))).array(), axis - 1, -2), jnp.moveaxis(q.array(), axis - 1, -2)
+    products = Vector.of(jnp.einsum("...ni,...nj->...ij", *units, precision="highest"), 2)
+    center, _ = best_rotation(plus_identity(departure(products), trace(products)))
     if metric == "geodesic":
         center = karcher_mean(*jax.tree.map(lambda x: jnp.moveaxis(x, axis, -1), (q, shares)), center)
     return nan_unless(valid, center)
@@ -87,9 +90,9 @@ def _remaining_twist(source: Vector, target: Vector) -> Vector:
 
     Gravity beside the magnetic field, in SI units, is such a case.
     """
-    strength = jax.lax.stop_gradient(polar(source)[1] * polar(target)[1])
+    strength = jax.lax.stop_gradient(length(source) * length(target))
     greatest = strength.max(-1, keepdims=True, initial=jnp.finfo(strength.dtype).tiny)
-    axis = polar(_sum(jax.lax.stop_gradient(target) * jnp.where(strength == greatest, 1.0, 0.0), -1))[0]
+    axis = direction(_sum(jax.lax.stop_gradient(target) * jnp.where(strength == greatest, 1.0, 0.0), -1))
     a, b = (cross(take(axis, None), v).stored() for v in (source, target))
     twist = _sum(Vector(dot(a, b), dot(take(axis, None), cross(a, b))) / greatest, -1)
     lost = dot(twist, twist) < (4 * jnp.finfo(strength.dtype).eps) ** 4

@@ -1,6 +1,7 @@
 """The rotation R that maximises tr(RᵀM): the one solver behind nearest rotations, means and Wahba's problem."""
 
 from functools import reduce
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -9,7 +10,6 @@ from jax.ad_checkpoint import checkpoint_name
 
 from jquat._base.iteration import SOLUTION
 from jquat._base.matrices import entries, plus_identity, product, solve_symmetric, trace, transpose
-from jquat._base.packing import alike
 from jquat._base.vectors import Vector, dot
 from jquat._rotation.algebra import upper
 from jquat._rotation.matrix import largest_row, outer_product, to_matrix
@@ -31,23 +31,31 @@ def best_rotation(m: Vector) -> tuple[Vector, Array]:
 
 @jax.custom_jvp
 def _solved(m: Vector) -> Vector:
-    # tr(RᵀM) is a quadratic form in q, so q is its leading eigenvector. The shift makes the form positive,
+    # tr(RᵀM) is a quadratic form in q, so q is its leading eigenvector. The shift makes it lead in size too,
     # and each squaring then doubles the leader's lead, until any lead above rounding is complete.
-    shift = jnp.sqrt(3 * dot(entries(m), entries(m)) + 0.25)
+    shift = 0.75 * jnp.sqrt(jnp.maximum(dot(entries(m), entries(m)), 1))
     form = plus_identity(outer_product(m), shift - 1)
-    rounds = jnp.finfo(shift.dtype).nmant
-    power = jax.lax.fori_loop(0, rounds, lambda _, part: _squared(part), list(alike([form[i][j] for i, j in _UPPER])))
-    return upper(largest_row(_symmetric(power)))
+    rounds = jnp.finfo(shift.dtype).nmant // 2
+    triangle = _packed([form[i][j] for i, j in _UPPER])
+    return upper(largest_row(_symmetric(jax.lax.fori_loop(0, rounds, _fourth_power, triangle))))
 
 
-def _squared(triangle: list[Array]) -> list[Array]:
-    form = _symmetric(triangle)
-    scale = 1 / trace(form) ** 2
-    return [dot(form[i], form[j]) * scale for i, j in _UPPER]
+def _fourth_power(_: Array, packed: list[Array]) -> list[Array]:
+    form = _symmetric(packed)
+    return _squared(_symmetric(_squared(form, 1 / trace(form) ** 2)))
 
 
-def _symmetric(triangle: list[Array]) -> Vector:
-    entry = dict(zip(_UPPER, triangle, strict=True))
+def _squared(form: Vector, scale: Any = 1) -> list[Array]:
+    return _packed([dot(form[i], form[j]) * scale for i, j in _UPPER])
+
+
+def _packed(triangle: list[Array]) -> list[Array]:
+    """Return a symmetric matrix's ten entries in arrays narrow enough to vectorise."""
+    return [Vector(*part).array() for part in (triangle[:4], triangle[4:8], triangle[8:])]
+
+
+def _symmetric(packed: list[Array]) -> Vector:
+    entry = dict(zip(_UPPER, (x for part in packed for x in Vector.of(part)), strict=True))
     return Vector(*(Vector(*(entry[min(i, j), max(i, j)] for j in range(4))) for i in range(4)))
 
 
@@ -57,5 +65,5 @@ def _solved_jvp(primals: tuple[Vector], tangents: tuple[Vector]) -> tuple[Vector
     q = Vector.of(checkpoint_name(_solved(*primals).array(), SOLUTION))
     back = transpose(to_matrix(q))
     s = product(back, *primals)
-    turn, _ = solve_symmetric(plus_identity(-s, trace(s)), 2 * vee(product(back, *tangents)))
+    turn, _ = solve_symmetric(plus_identity(-s, trace(s)), 2 * vee(product(back, *tangents)).stored())
     return q, derivative(q, turn)

@@ -8,7 +8,7 @@ from jax.typing import DTypeLike
 
 from jquat._base.boundary import public
 from jquat._base.dtypes import float_dtype
-from jquat._base.length import inverse_length, polar, unit
+from jquat._base.length import inverse_length, length, unit
 from jquat._base.types import Quat, Scalar, Vec3
 from jquat._base.vectors import Vector, cross, every, finite, sign_of
 
@@ -75,7 +75,7 @@ def norm(q: Quat) -> Scalar:
     >>> jq.norm([1, 1, 1, 1])
     Array(2., dtype=float32)
     """
-    return polar(q)[1]
+    return length(q)
 
 
 @public

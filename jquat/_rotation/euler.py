@@ -7,7 +7,7 @@ from jax import Array
 
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
-from jquat._base.length import inverse_length, polar
+from jquat._base.length import direction, inverse_length, length
 from jquat._base.matrices import transpose
 from jquat._base.rounding import trimmed
 from jquat._base.series import arc, cos_sqrt
@@ -61,7 +61,7 @@ def to_euler(q: Quat, axes: Axes, *, intrinsic: Intrinsic) -> Vec3:
     handed = 1 if (j - i) % 3 == 1 else -1
     w, a, b, c = q[0], q[1 + i], q[1 + j], handed * q[4 - i - j]
     planes = (Vector(w, a), Vector(b, c)) if i == last else (Vector(w - b, a + c), Vector(w + b, c - a))
-    (half_sum, near), (half_difference, far) = map(polar, planes)
+    (half_sum, half_difference), (near, far) = map(direction, planes), map(length, planes)
 
     lock, side = _LOCK_EPS * jnp.finfo(w.dtype).eps, 1 if intrinsic else -1
     (sx, sy), (dx, dy) = (

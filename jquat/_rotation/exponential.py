@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
-from jquat._base.length import inverse_length, polar
+from jquat._base.length import direction, inverse_length
 from jquat._base.types import Quat
 from jquat._base.vectors import Vector, finite, where
 from jquat._rotation.rotvec import from_rotvec, to_rotvec
@@ -30,5 +30,5 @@ def qlog(q: Quat) -> Quat:
     Array([0.6931, 3.1416, 0.    , 0.    ], dtype=float32)
     """
     acute = to_rotvec(q) / 2
-    direction, _ = polar(where(q[0] < 0, q[1:], Vector(1.0, 0.0, 0.0)))
-    return Vector(-jnp.log(inverse_length(q)), *where(q[0] < 0, acute + jnp.pi * direction, acute))
+    axis = direction(where(q[0] < 0, q[1:], Vector(1.0, 0.0, 0.0)))
+    return Vector(-jnp.log(inverse_length(q)), *where(q[0] < 0, acute + jnp.pi * axis, acute))

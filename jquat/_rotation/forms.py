@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
-from jquat._base.length import inverse_length, unit
+from jquat._base.length import inverse_length, length_or_nan, unit
 from jquat._base.matrices import transpose
 from jquat._base.types import Quat, Vec3, Vec6
 from jquat._base.vectors import Vector, cross, dot, sign_of
@@ -32,8 +32,7 @@ def to_mrp(q: Quat) -> Vec3:
     >>> jq.to_mrp([0.6, 0, 0, 0.8])
     Array([0. , 0. , 0.5], dtype=float32)
     """
-    q = sign_of(q[0]) * unit(q)
-    return q[1:] / (1 + q[0])
+    return q[1:] / (q[0] + sign_of(q[0]) * length_or_nan(q))
 
 
 @public

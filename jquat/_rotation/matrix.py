@@ -6,7 +6,7 @@ from jax import Array
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
 from jquat._base.length import unit
-from jquat._base.matrices import determinant, plus_identity, transpose
+from jquat._base.matrices import determinant, outer, plus_identity, transpose
 from jquat._base.types import Mat3, Quat
 from jquat._base.vectors import Vector, dot, every, where
 from jquat._rotation.algebra import upper
@@ -23,16 +23,17 @@ def to_matrix(q: Quat) -> Mat3:
            [1., 0., 0.],
            [0., 1., 0.]], dtype=float32)
     """
-    return plus_identity(quadratic_matrix(unit(q)), 1)
+    q = unit(q)
+    return plus_identity(departure(outer(q, q)), 1)
 
 
-def quadratic_matrix(q: Vector) -> Vector:
-    """Return R - I for a unit `q`, which is quadratic in its components."""
-    w, x, y, z = q
+def departure(products: Vector) -> Vector:
+    """Return R - I from the entries of q qᵀ, in which it is linear."""
+    (_, wx, wy, wz), (_, xx, xy, xz), (_, _, yy, yz), (_, _, _, zz) = products
     return 2 * Vector(
-        Vector(-y * y - z * z, x * y - w * z, x * z + w * y),
-        Vector(x * y + w * z, -x * x - z * z, y * z - w * x),
-        Vector(x * z - w * y, y * z + w * x, -x * x - y * y),
+        Vector(-yy - zz, xy - wz, xz + wy),
+        Vector(xy + wz, -xx - zz, yz - wx),
+        Vector(xz - wy, yz + wx, -xx - yy),
     )
 
 
@@ -59,11 +60,11 @@ def outer_product(m: Vector) -> Vector:
     )
 
 
-def largest_row(outer: Vector) -> Vector:
+def largest_row(products: Vector) -> Vector:
     """Return the row of q qᵀ with the largest diagonal entry: the multiple of q that is safest from zero."""
-    best, pivot = outer[0], outer[0][0]
-    for i in range(1, len(outer)):
-        best, pivot = where(outer[i][i] > pivot, outer[i], best), jnp.maximum(outer[i][i], pivot)
+    best, pivot = products[0], products[0][0]
+    for i in range(1, len(products)):
+        best, pivot = where(products[i][i] > pivot, products[i], best), jnp.maximum(products[i][i], pivot)
     return best
 
 

@@ -7,7 +7,7 @@ from jax import Array
 
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
-from jquat._base.length import inverse_length, polar, unit
+from jquat._base.length import direction, inverse_length, length, unit
 from jquat._base.rounding import trimmed
 from jquat._base.series import arc, cos_sqrt
 from jquat._base.types import Quat, Scalar, Vec3
@@ -36,8 +36,18 @@ def to_rotvec(q: Quat) -> Vec3:
     >>> jq.to_rotvec([1, 0, 0, 1])
     Array([0.    , 0.    , 1.5708], dtype=float32)
     """
-    r = sign_of(q[0]) * inverse_length(q)
+    return scaled_log(q, inverse_length(q))
+
+
+def scaled_log(q: Vector, r: Any = 1) -> Vector:
+    """Return Log(r q), where r q is known to be unit."""
+    r = sign_of(q[0]) * r
     return 2 * r * arc(1 - r * q[0], 0) * q[1:]
+
+
+def scaled_angle(q: Vector, r: Any = 1) -> Array:
+    """Return the angle of r q, where r q is known to be unit."""
+    return trimmed(2 * r * arc(1 - r * sign_of(q[0]) * q[0], 0) * length(q[1:]), 0, jnp.pi)
 
 
 @public
@@ -76,8 +86,7 @@ def to_axis_angle(q: Quat) -> tuple[Vec3, Scalar]:
     >>> jq.to_axis_angle([1, 0, 1, 0])
     (Array([0., 1., 0.], dtype=float32), Array(1.5708, dtype=float32))
     """
-    axis, angle = polar(to_rotvec(q))
-    return axis, trimmed(angle, 0, jnp.pi)
+    return direction(to_rotvec(q)), scaled_angle(q, inverse_length(q))
 
 
 @public

@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 
 from jquat._base.boundary import public
-from jquat._base.length import polar
+from jquat._base.length import direction
 from jquat._base.shapes import sample_axis
 from jquat._base.types import Quat, Samples
 from jquat._base.vectors import Vector, basis, dot, sign_of, where
@@ -63,7 +63,7 @@ def unflip(q: Samples, *, axis: int = -2) -> Samples:
     position = jax.lax.broadcasted_iota(jnp.int32, valid.shape, axis)
     latest_valid = jax.lax.cummax(jnp.where(valid, position, -1), axis)
     before = jnp.where(position > 0, jnp.roll(latest_valid, 1, axis), -1)
-    direction, _ = polar(where(valid, jax.lax.stop_gradient(q), basis(4)))
-    previous = direction.map(lambda part: jnp.take_along_axis(part, before, axis, mode="clip"))
-    flips = valid & (before >= 0) & (dot(direction, previous) < 0)
+    heading = direction(where(valid, jax.lax.stop_gradient(q), basis(4)))
+    previous = heading.map(lambda part: jnp.take_along_axis(part, before, axis, mode="clip"))
+    flips = valid & (before >= 0) & (dot(heading, previous) < 0)
     return where(jnp.cumsum(flips, axis, jnp.int32) % 2 == 1, -q, q)

@@ -9,7 +9,7 @@ from jquat._base.length import inverse_length, or_basis, unit
 from jquat._base.types import Frame, Quat, Vec3
 from jquat._base.vectors import Vector, dot, sign_of
 from jquat._rotation.algebra import conj, mul, pure
-from jquat._rotation.rotvec import from_rotvec, to_rotvec
+from jquat._rotation.rotvec import from_rotvec, scaled_log
 
 
 def compose(q: Vector, turn: Vector, frame: Frame) -> Vector:
@@ -49,7 +49,7 @@ def minus(target: Quat, origin: Quat, *, frame: Frame = "body") -> Vec3:
     Array([0. , 0. , 0.3], dtype=float32)
     """
     turn, valid = masked_relative(target, origin, frame)
-    return nan_unless(valid, to_rotvec(turn))
+    return nan_unless(valid, scaled_log(turn))
 
 
 @public

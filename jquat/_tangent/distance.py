@@ -4,10 +4,10 @@ from jax import Array
 
 from jquat._base.boundary import public
 from jquat._base.invalid import nan_unless
-from jquat._base.length import or_basis
+from jquat._base.length import inverse_length, or_basis
 from jquat._base.types import Quat, Scalar
 from jquat._base.vectors import dot
-from jquat._rotation.rotvec import to_axis_angle, to_rotvec
+from jquat._rotation.rotvec import scaled_angle, scaled_log
 from jquat._tangent.difference import masked_relative
 
 
@@ -21,7 +21,7 @@ def angle(q: Quat) -> Scalar:
     Array(1.5708, dtype=float32)
     """
     q, valid = or_basis(q)
-    return nan_unless(valid, to_axis_angle(q)[1])
+    return nan_unless(valid, scaled_angle(q, inverse_length(q)))
 
 
 @public
@@ -34,7 +34,7 @@ def distance(a: Quat, b: Quat) -> Scalar:
     Array(3.1416, dtype=float32)
     """
     turn, valid = masked_relative(a, b)
-    return nan_unless(valid, to_axis_angle(turn)[1])
+    return nan_unless(valid, scaled_angle(turn))
 
 
 @public
@@ -47,7 +47,7 @@ def distance_sq(a: Quat, b: Quat) -> Scalar:
     Array(0.09, dtype=float32)
     """
     turn, valid = masked_relative(a, b)
-    v = to_rotvec(turn)
+    v = scaled_log(turn)
     return nan_unless(valid, dot(v, v))
 
 

@@ -77,7 +77,7 @@ def test_few_samples_integrate_their_polynomial_exactly(count):
     assert_close(jq.integrate_samples(ONE, rate(times)[:, None] * Z, times), turn(rate.integ()(times)[:, None] * Z))
 
 
-@pytest.mark.parametrize("count", [0, 1, 299, 300, 314, 315, 20_000])
+@pytest.mark.parametrize("count", [0, 1, 39, 40, 63, 64, 5000])
 def test_a_rollout_is_its_steps(count, frame, rng):
     q0, omega, dt = quats(rng, 2), rng.normal(size=(2, count, 3)), rng.uniform(0, 1, count)
     step = jax.jit(lambda q, n: (jq.step(q, *n, frame=frame),) * 2)
