@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 RUN := $(VENV)/bin/python
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench docs installs
 
 demo: $(VENV)/has-experiments
 	$(RUN) -m experiments.phase_lag --out out/phase_lag
@@ -20,6 +20,12 @@ lint: $(VENV)/has-lint
 
 bench: $(VENV)/has-bench
 	$(RUN) -m benchmarks $(ARGS)
+
+docs: $(VENV)/has-docs
+	$(RUN) -m mkdocs build --strict
+
+installs:
+	PYTHON=$(PYTHON) .ci/installs
 
 $(RUN):
 	$(PYTHON) -m venv $(VENV)

@@ -30,8 +30,10 @@ def errors(libraries: Mapping[str, Library]) -> dict[str, dict[str, np.ndarray]]
 def _scalar_first(library: Library, name: str) -> Any:
     order = np.array(library.orders.get("quat", range(4)))
 
+    own = library.functions.get(f"{name} of any length", library.functions[name])
+
     def function(x: Array) -> Array:
-        result = library.functions[name](x[order] if len(x) == 4 else x)
+        result = own(x[order] if len(x) == 4 else x)
         return result[np.argsort(order)] if len(result) == 4 else result
 
     return function

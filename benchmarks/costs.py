@@ -1,5 +1,7 @@
 """What a kernel costs besides its run time: compiling, memory, eager calls, and growth with size."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -70,7 +72,13 @@ def growth(libraries: Mapping[str, Library]) -> Table:
         yield {"from": small.label, "time": after / before, "temporaries": memory, "compile time": compiling}
 
 
+def importing(_: Mapping[str, Library]) -> Table:
+    script = "import jax, time; start = time.perf_counter(); import jquat; print(time.perf_counter() - start)"
+    yield {"seconds": min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(3))}
+
+
 TABLES = {
+    "Importing jquat after JAX": importing,
     "Tracing and compiling a gradient": compile_times,
     "Bytes of temporaries per step in a gradient": temporaries,
     "One call on 8 items": eager_calls,

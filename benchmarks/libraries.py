@@ -87,6 +87,7 @@ def jax_scipy() -> Library:
         "rotate": lambda q, v: Rotation(q).apply(v),
         "from_rotvec": lambda v: Rotation.from_rotvec(v).quat,
         "to_rotvec": lambda q: Rotation(q).as_rotvec(),
+        "to_rotvec of any length": lambda q: Rotation.from_quat(q).as_rotvec(),
         "angle": lambda q: Rotation(q).magnitude(),
         "plus": lambda q, v: (Rotation(q) * Rotation.from_rotvec(v)).quat,
         "minus": lambda a, b: (Rotation(b).inv() * Rotation(a)).as_rotvec(),

@@ -5,7 +5,9 @@ A quaternion is a plain array `(..., 4)`: scalar first, Hamilton product, body t
 
 from jquat import mju, optim, pose, rigid_body
 from jquat._estimate.directions import from_two_vectors, swing_twist, twist_angle
-from jquat._estimate.fit import from_vector_pairs, mean, nearest_rotation
+from jquat._estimate.mean import mean
+from jquat._estimate.nearest import nearest_rotation
+from jquat._estimate.pairs import from_vector_pairs
 from jquat._estimate.sampling import random_normal, random_uniform
 from jquat._motion.bspline import bspline
 from jquat._motion.cubic_spline import cubic_spline

@@ -10,13 +10,13 @@ from typing import Annotated, Any, TypeAlias
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.boundary import public
-from jquat._base.joints import layouts
+from jquat._arguments.boundary import public
+from jquat._arguments.types import Quat, Scalar, Shape, Vec3
 from jquat._base.length import unit
 from jquat._base.matrices import entries, outer, plus_identity, trace
-from jquat._base.types import Quat, Scalar, Shape, Vec3
 from jquat._base.vectors import Vector, basis, cross, dot, every, where
 from jquat._estimate.directions import from_two_vectors
+from jquat._joints import layouts
 from jquat._rotation.algebra import conj, mul, pure
 from jquat._rotation.euler import about, cos_sin
 from jquat._rotation.matrix import departure, outer_product

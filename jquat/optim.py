@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jquat._base.dataflow import multiples
+from jquat._dataflow import multiples
 from jquat._rotation.algebra import conj, mul
 from jquat._tangent.difference import plus
 

@@ -11,14 +11,14 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import DTypeLike
 
-from jquat._base.boundary import public
-from jquat._base.dtypes import float_dtype
+from jquat._arguments.boundary import public
+from jquat._arguments.dtypes import float_dtype
+from jquat._arguments.shapes import as_shape
+from jquat._arguments.types import Frame, Quat, Scalar, Shape, Vec3, Vec6
 from jquat._base.invalid import nan_unless
 from jquat._base.length import or_basis, unit
 from jquat._base.matrices import product
 from jquat._base.packing import stack
-from jquat._base.shapes import as_shape
-from jquat._base.types import Frame, Quat, Scalar, Shape, Vec3, Vec6
 from jquat._base.vectors import Vector, basis, every, finite, where
 from jquat._rotation import algebra, matrix
 from jquat._rotation.algebra import conj, rotate, rotate_inv

@@ -10,13 +10,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.types import Quat, Rates, Scalar, Shape, StepSizes, Vec3
 from jquat._base.invalid import nan_unless
 from jquat._base.length import unit
 from jquat._base.matrices import solve_symmetric, times, trace, transpose
 from jquat._base.packing import alike
 from jquat._base.sequences import chain
-from jquat._base.types import Quat, Rates, Scalar, Shape, StepSizes, Vec3
 from jquat._base.vectors import Vector, cross, dot, finite
 from jquat._motion.tumbling import half_change
 from jquat._rotation.algebra import rotate

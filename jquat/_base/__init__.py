@@ -1,1 +1,1 @@
-"""What every kernel stands on: the rules for arguments, series, small vector algebra and time."""
+"""What every kernel stands on: short vectors, the series, lengths, NaN and iteration."""

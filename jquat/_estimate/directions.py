@@ -2,11 +2,11 @@
 
 import jax.numpy as jnp
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.types import Quat, Scalar, Vec3
 from jquat._base.length import direction, unit
 from jquat._base.rounding import trimmed
 from jquat._base.series import arc
-from jquat._base.types import Quat, Scalar, Vec3
 from jquat._base.vectors import Vector, basis, cross, dot, sign_of, where
 from jquat._rotation.algebra import conj, mul
 

@@ -7,10 +7,10 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import DTypeLike
 
-from jquat._base.boundary import public
-from jquat._base.dtypes import float_dtype, working_dtype
-from jquat._base.shapes import as_shape, broadcasts_to
-from jquat._base.types import PerAxis, Quat
+from jquat._arguments.boundary import public
+from jquat._arguments.dtypes import float_dtype, working_dtype
+from jquat._arguments.shapes import as_shape, broadcasts_to
+from jquat._arguments.types import PerAxis, Quat
 from jquat._base.vectors import Vector
 from jquat._rotation.algebra import normalize
 from jquat._tangent.difference import plus

@@ -1,13 +1,13 @@
 """Uniform cumulative cubic B-splines."""
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.shapes import at_least
+from jquat._arguments.types import Keys, Outside, QueryTimes, Spacing, StartTime
 from jquat._base.length import or_basis, unit
 from jquat._base.sequences import earlier, gather, later, take
-from jquat._base.shapes import at_least
-from jquat._base.timeline import locate_uniform
-from jquat._base.types import Keys, Outside, QueryTimes, Spacing, StartTime
 from jquat._base.vectors import Vector, cross, every
 from jquat._motion.curve import Motion, motion_at
+from jquat._motion.timeline import locate_uniform
 from jquat._rotation.algebra import mul, rotate_inv
 from jquat._rotation.rotvec import from_rotvec, to_rotvec
 from jquat._rotation.storage import unflip

@@ -6,14 +6,14 @@ those cubics, and are chosen so that the acceleration does not jump.
 
 import jax.numpy as jnp
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.shapes import at_least
+from jquat._arguments.types import Keys, Outside, QueryTimes, Times
 from jquat._base.length import or_basis
 from jquat._base.sequences import earlier, gather, later, take
-from jquat._base.shapes import at_least
-from jquat._base.timeline import locate
-from jquat._base.types import Keys, Outside, QueryTimes, Times
 from jquat._motion.curve import Motion, motion_at
 from jquat._motion.key_rates import body_rates, key_rates
+from jquat._motion.timeline import locate
 from jquat._rotation.rotvec import to_rotvec
 from jquat._rotation.storage import unflip
 from jquat._tangent.difference import plus, relative

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from jax import Array
 
 from jquat._base.invalid import nan_unless
-from jquat._base.timeline import Place
 from jquat._base.vectors import Vector, where
+from jquat._motion.timeline import Place
 
 
 class Motion(NamedTuple):

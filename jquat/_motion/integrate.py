@@ -5,11 +5,11 @@ from typing import Literal, TypeAlias
 import jax
 from jax import Array
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.shapes import at_least, per_sample, sample_axis
+from jquat._arguments.types import Frame, PerSample, Quat, Rates, Samples, SampleTimes, Scalar, StepSizes, Vec3
 from jquat._base.length import unit
 from jquat._base.sequences import chain, differences, earlier, first, last, later
-from jquat._base.shapes import at_least, per_sample, sample_axis
-from jquat._base.types import Frame, PerSample, Quat, Rates, Samples, SampleTimes, Scalar, StepSizes, Vec3
 from jquat._base.vectors import Vector, cross
 from jquat._motion.running import running_product
 from jquat._rotation.rotvec import from_rotvec, per_time

@@ -1,13 +1,13 @@
 """Piecewise slerp through key attitudes."""
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.shapes import at_least
+from jquat._arguments.types import Keys, Outside, Quat, QueryTimes, Times
 from jquat._base.invalid import nan_unless
 from jquat._base.length import or_basis
 from jquat._base.sequences import gather
-from jquat._base.shapes import at_least
-from jquat._base.timeline import locate
-from jquat._base.types import Keys, Outside, Quat, QueryTimes, Times
 from jquat._motion.slerp import slerp
+from jquat._motion.timeline import locate
 from jquat._rotation.storage import unflip
 
 

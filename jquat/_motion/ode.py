@@ -7,12 +7,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.boundary import public
-from jquat._base.dtypes import real_array
+from jquat._arguments.boundary import public
+from jquat._arguments.dtypes import real_array
+from jquat._arguments.shapes import at_least, conform
+from jquat._arguments.types import Frame, Quat, Shape, Times
 from jquat._base.invalid import nan_unless
 from jquat._base.length import unit
-from jquat._base.shapes import at_least, conform
-from jquat._base.types import Frame, Quat, Shape, Times
 from jquat._base.vectors import Vector, cross
 from jquat._tangent.difference import plus
 

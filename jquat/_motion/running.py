@@ -5,10 +5,10 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 
+from jquat._arguments.types import Frame
 from jquat._base.accumulate import accumulate
 from jquat._base.length import unit
 from jquat._base.sequences import earlier, later
-from jquat._base.types import Frame
 from jquat._base.vectors import Vector
 from jquat._rotation.algebra import conj, pure
 from jquat._tangent.difference import compose

@@ -2,11 +2,11 @@
 
 import jax
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.types import Quat, Scalar
 from jquat._base.length import inverse_length, unit
 from jquat._base.rounding import with_value
 from jquat._base.series import arc, cos_sqrt
-from jquat._base.types import Quat, Scalar
 from jquat._base.vectors import dot, sign_of
 
 

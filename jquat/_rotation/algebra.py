@@ -6,10 +6,11 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import DTypeLike
 
-from jquat._base.boundary import public
-from jquat._base.dtypes import float_dtype
+from jquat._arguments.boundary import public
+from jquat._arguments.dtypes import float_dtype
+from jquat._arguments.shapes import as_shape
+from jquat._arguments.types import Quat, Scalar, Vec3
 from jquat._base.length import inverse_length, length, unit
-from jquat._base.types import Quat, Scalar, Vec3
 from jquat._base.vectors import Vector, cross, every, finite, sign_of
 
 
@@ -24,8 +25,7 @@ def identity(shape: int | Sequence[int] = (), dtype: DTypeLike | None = None) ->
     >>> jq.identity()
     Array([1., 0., 0., 0.], dtype=float32)
     """
-    zeros = jnp.zeros(shape, float_dtype("jquat.identity", dtype))
-    return zeros[..., None] + jnp.array([1, 0, 0, 0], zeros.dtype, ndmin=zeros.ndim + 1)
+    return jnp.broadcast_to(jnp.array([1, 0, 0, 0], float_dtype("jquat.identity", dtype)), (*as_shape(shape), 4))
 
 
 @public

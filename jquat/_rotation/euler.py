@@ -5,13 +5,13 @@ from typing import Literal, TypeAlias
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.types import Frame, Mat3, Quat, Vec3
 from jquat._base.invalid import nan_unless
 from jquat._base.length import direction, inverse_length, length
 from jquat._base.matrices import transpose
 from jquat._base.rounding import trimmed
 from jquat._base.series import arc, cos_sqrt
-from jquat._base.types import Frame, Mat3, Quat, Vec3
 from jquat._base.vectors import Vector, basis, finite, sign_of, where
 from jquat._rotation.algebra import mul
 

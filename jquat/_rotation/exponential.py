@@ -2,10 +2,10 @@
 
 import jax.numpy as jnp
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.types import Quat
 from jquat._base.invalid import nan_unless
 from jquat._base.length import direction, inverse_length
-from jquat._base.types import Quat
 from jquat._base.vectors import Vector, finite, where
 from jquat._rotation.rotvec import from_rotvec, to_rotvec
 

@@ -2,11 +2,11 @@
 
 import jax.numpy as jnp
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.types import Quat, Vec3, Vec6
 from jquat._base.invalid import nan_unless
 from jquat._base.length import inverse_length, length_or_nan, unit
 from jquat._base.matrices import transpose
-from jquat._base.types import Quat, Vec3, Vec6
 from jquat._base.vectors import Vector, cross, dot, sign_of
 from jquat._rotation.algebra import upper
 from jquat._rotation.matrix import largest_row, outer_product, to_matrix

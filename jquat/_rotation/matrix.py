@@ -3,11 +3,11 @@
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.types import Mat3, Quat
 from jquat._base.invalid import nan_unless
 from jquat._base.length import unit
 from jquat._base.matrices import determinant, outer, plus_identity, transpose
-from jquat._base.types import Mat3, Quat
 from jquat._base.vectors import Vector, dot, every, where
 from jquat._rotation.algebra import upper
 

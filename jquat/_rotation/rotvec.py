@@ -5,12 +5,12 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.types import Quat, Scalar, Vec3
 from jquat._base.invalid import nan_unless
 from jquat._base.length import direction, inverse_length, length, unit
 from jquat._base.rounding import trimmed
 from jquat._base.series import arc, cos_sqrt
-from jquat._base.types import Quat, Scalar, Vec3
 from jquat._base.vectors import Vector, dot, sign_of
 
 

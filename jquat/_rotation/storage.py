@@ -3,10 +3,10 @@
 import jax
 import jax.numpy as jnp
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.shapes import sample_axis
+from jquat._arguments.types import Quat, Samples
 from jquat._base.length import direction
-from jquat._base.shapes import sample_axis
-from jquat._base.types import Quat, Samples
 from jquat._base.vectors import Vector, basis, dot, sign_of, where
 from jquat._rotation.algebra import is_valid
 

@@ -3,10 +3,10 @@
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.types import Frame, Quat, Vec3
 from jquat._base.invalid import nan_unless
 from jquat._base.length import inverse_length, or_basis, unit
-from jquat._base.types import Frame, Quat, Vec3
 from jquat._base.vectors import Vector, dot, sign_of
 from jquat._rotation.algebra import conj, mul, pure
 from jquat._rotation.rotvec import from_rotvec, scaled_log

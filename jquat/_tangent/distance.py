@@ -1,11 +1,11 @@
-"""How far apart attitudes are. An invalid item is NaN and adds nothing to any gradient."""
+"""How far apart attitudes are. In a distance, an invalid item is NaN and adds nothing to any gradient."""
 
 from jax import Array
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.types import Quat, Scalar
 from jquat._base.invalid import nan_unless
-from jquat._base.length import inverse_length, or_basis
-from jquat._base.types import Quat, Scalar
+from jquat._base.length import inverse_length
 from jquat._base.vectors import dot
 from jquat._rotation.rotvec import scaled_angle, scaled_log
 from jquat._tangent.difference import masked_relative
@@ -20,8 +20,7 @@ def angle(q: Quat) -> Scalar:
     >>> jq.angle([1, 0, 0, 1])
     Array(1.5708, dtype=float32)
     """
-    q, valid = or_basis(q)
-    return nan_unless(valid, scaled_angle(q, inverse_length(q)))
+    return scaled_angle(q, inverse_length(q))
 
 
 @public

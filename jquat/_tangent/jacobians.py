@@ -4,10 +4,10 @@ from typing import Any
 
 from jax import Array
 
-from jquat._base.boundary import public
+from jquat._arguments.boundary import public
+from jquat._arguments.types import Mat3, Vec3
 from jquat._base.matrices import plus_identity
 from jquat._base.series import cos_sqrt
-from jquat._base.types import Mat3, Vec3
 from jquat._base.vectors import Vector, cross, dot
 
 

@@ -98,3 +98,15 @@ assert dict(jax.config.values) == before and not jax.live_arrays()
 assert not {"optax", "mujoco", "mpmath"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_nothing_is_silently_wrong_where_other_libraries_are():
+    quarter, x = np.float32([1, 0, 0, 1]), np.float32([1, 0, 0])
+    assert_close(jq.rotate(3 * quarter, x), [0, 1, 0])
+    for spoiled in 0 * quarter, 1e20 * quarter:
+        assert np.isnan(jq.rotate(spoiled, x)).all()
+    for spoiled in np.diag([1, 1, -1]), 2 * np.eye(3):
+        assert np.isnan(jq.from_matrix(spoiled)).all()
+    for q, v in (x, x), (quarter, quarter):
+        with pytest.raises(ValueError, match="but needs"):
+            jq.rotate(q, v)

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jquat._base.dtypes import working_dtype
+from jquat._arguments.dtypes import working_dtype
 from jquat._base.invalid import nan_unless
 from jquat._base.sequences import take
 

@@ -6,10 +6,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._arguments.stamps import Stamps
+from jquat._arguments.types import Outside
 from jquat._base.rounding import minus_multiple, trimmed
 from jquat._base.sequences import take
-from jquat._base.stamps import Stamps
-from jquat._base.types import Outside
 from jquat._base.vectors import Vector
 
 _END_ULPS = 4

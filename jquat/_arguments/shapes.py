@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.types import Shape
+from jquat._arguments.types import Shape
 from jquat._base.vectors import Vector
 
 

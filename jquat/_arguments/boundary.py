@@ -1,0 +1,68 @@
+"""The one place where a public function's arguments are checked, promoted and compiled."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+import jax
+import numpy as np
+
+from jquat._arguments.contract import Contract
+from jquat._base.iteration import SOLUTION
+from jquat._base.vectors import Vector
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# Inlined while tracing, a call costs an enclosing program nothing. Newer JAX has its own name for that.
+_INLINE: Any = jax.Inline.JAX_EARLY if hasattr(jax, "Inline") else True
+_KEEP_SOLUTIONS = jax.checkpoint_policies.save_only_these_names(SOLUTION)
+_READY_FOR_JIT = (jax.Array, float, str, bool)
+
+
+def public(body: Callable[P, R]) -> Callable[P, R]:
+    """Enforce the annotations of `body`, and `jit` it.
+
+    `body` gets its arrays in one floating dtype and with equally many leading axes, and their trailing
+    axes as a `Vector`. Every other argument is static, and is checked if it is a `Literal`.
+    Called with a `Vector`, as from another body, the function is just `body`.
+    """
+    plain: Callable[..., Any] = body
+    contract = Contract(body)
+
+    @wraps(body)
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        arguments = contract.bind(args, kwargs)
+        arrays, dtype = contract.arrays(arguments)
+
+        def kernel(arrays: dict[str, Any]) -> Any:
+            results = plain(**arguments | contract.unpacked(arrays))
+            return jax.tree.map(lambda value: _as_array(value, dtype), results, is_leaf=_is_vector)
+
+        if not contract.is_elementwise:
+            return kernel(arrays)
+        # Recomputing is cheaper than keeping each intermediate, above all in a scan.
+        return jax.checkpoint(kernel, prevent_cse=False, policy=_KEEP_SOLUTIONS)(arrays)
+
+    # A callback may close over tracers or changing state, which a cache keyed on it would freeze.
+    run = checked if contract.has_callback else jax.jit(checked, static_argnames=contract.static, inline=_INLINE)
+
+    @wraps(body)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        values = (*args, *kwargs.values())
+        if not contract.clock and all(isinstance(value, _READY_FOR_JIT) for value in values):
+            return run(*args, **kwargs)
+        if any(map(_is_vector, values)):
+            return body(*args, **kwargs)
+        return run(**contract.from_host(contract.bind(args, kwargs)))
+
+    return call
+
+
+def _is_vector(value: Any) -> bool:
+    return isinstance(value, Vector)
+
+
+def _as_array(value: Any, dtype: np.dtype) -> jax.Array:
+    array = value.array() if _is_vector(value) else value
+    return array if array.dtype == bool else array.astype(dtype)
