@@ -21,9 +21,7 @@ def speed(rows: Mapping[str, Row], title: str) -> Figure:
         bars = panel.barh(np.arange(len(rows)) + offset, leads - 1, 0.38, left=1, color=colour, label=mode)
         panel.bar_label(bars, [f"{x:.1f}×" if x == x else "" for x in leads], padding=3, fontsize=8)
     panel.axvline(1, color=GREY)
-    panel.set(
-        xscale="log", xlim=(0.4, None), xlabel="fastest peer's time / jquat's (right of the line, jquat is faster)"
-    )
+    panel.set(xscale="log", xmargin=0.1, xlabel="fastest peer's time / jquat's (right of the line, jquat is faster)")
     panel.xaxis.set_major_formatter("{x:g}×")
     panel.set_yticks(range(len(rows)), list(rows))
     panel.invert_yaxis()
