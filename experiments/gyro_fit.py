@@ -100,7 +100,7 @@ def descend(move: Any, state: Any, start: Any, basis: Any, *problem: Any) -> tup
 
 def fit(recording: Recording) -> Iterator[np.ndarray]:
     """Yield the calibration, as a vector, after each stage."""
-    params = np.zeros(len(NAMES))
+    params: np.ndarray = np.zeros(len(NAMES))
     for horizons, pull in tqdm(STAGES, desc="fitting", unit="stage", leave=False, disable=None):
         data = windows(recording, Calibration.from_vector(params).clock_offset, horizons)
         weights = horizon_weights(params, data)
