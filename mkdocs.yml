@@ -12,7 +12,6 @@ validation:
   anchors: warn
 
 markdown_extensions:
-  - pycon
   - pymdownx.superfences
   - toc: {permalink: true}
 

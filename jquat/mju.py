@@ -42,8 +42,9 @@ _MINVAL = 1e-15  # mjMINVAL: MuJoCo takes a shorter quaternion or direction for 
 def mulQuat(quat1: Quat, quat2: Quat) -> Quat:
     """Return the product quat1 quat2. `(..., 4), (..., 4) -> (..., 4)`.
 
-    >>> jq.mju.mulQuat([0, 1, 0, 0], [0, 0, 1, 0])
-    Array([0., 0., 0., 1.], dtype=float32)
+    Examples:
+        >>> jq.mju.mulQuat([0, 1, 0, 0], [0, 0, 1, 0])
+        Array([0., 0., 0., 1.], dtype=float32)
     """
     return mul(quat1, quat2)
 
@@ -52,8 +53,9 @@ def mulQuat(quat1: Quat, quat2: Quat) -> Quat:
 def negQuat(quat: Quat) -> Quat:
     """Return the conjugate (w, -x, -y, -z), not -quat. `(..., 4) -> (..., 4)`.
 
-    >>> jq.mju.negQuat([1, 2, 3, 4])
-    Array([ 1., -2., -3., -4.], dtype=float32)
+    Examples:
+        >>> jq.mju.negQuat([1, 2, 3, 4])
+        Array([ 1., -2., -3., -4.], dtype=float32)
     """
     return conj(quat)
 
@@ -62,8 +64,9 @@ def negQuat(quat: Quat) -> Quat:
 def mulQuatAxis(quat: Quat, axis: Vec3) -> Quat:
     """Return quat (0, axis), which is twice dq/dt for a body-frame rate. `(..., 4), (..., 3) -> (..., 4)`.
 
-    >>> jq.mju.mulQuatAxis([0, 1, 0, 0], [0, 1, 0])
-    Array([0., 0., 0., 1.], dtype=float32)
+    Examples:
+        >>> jq.mju.mulQuatAxis([0, 1, 0, 0], [0, 1, 0])
+        Array([0., 0., 0., 1.], dtype=float32)
     """
     return mul(quat, pure(axis))
 
@@ -72,8 +75,9 @@ def mulQuatAxis(quat: Quat, axis: Vec3) -> Quat:
 def rotVecQuat(vec: Vec3, quat: Quat) -> Vec3:
     """Return k² R vec + (1 - k²) vec, for `quat` of length k. `(..., 3), (..., 4) -> (..., 3)`.
 
-    >>> jq.mju.rotVecQuat([1, 0, 0], [0.5, 0.5, 0.5, 0.5])
-    Array([0., 1., 0.], dtype=float32)
+    Examples:
+        >>> jq.mju.rotVecQuat([1, 0, 0], [0.5, 0.5, 0.5, 0.5])
+        Array([0., 1., 0.], dtype=float32)
     """
     return vec + 2 * cross(quat[1:], quat[0] * vec + cross(quat[1:], vec))
 
@@ -82,8 +86,9 @@ def rotVecQuat(vec: Vec3, quat: Quat) -> Vec3:
 def axisAngle2Quat(axis: Vec3, angle: Scalar) -> Quat:
     """Return (cos(angle/2), sin(angle/2) axis), without normalising. `(..., 3), (...) -> (..., 4)`.
 
-    >>> jq.mju.axisAngle2Quat([0, 0, 2], jnp.pi)
-    Array([0., 0., 0., 2.], dtype=float32)
+    Examples:
+        >>> jq.mju.axisAngle2Quat([0, 0, 2], jnp.pi)
+        Array([0., 0., 0., 2.], dtype=float32)
     """
     cos, sin = cos_sin(angle * 0.5)
     return Vector(cos, *(sin * axis))
@@ -93,8 +98,9 @@ def axisAngle2Quat(axis: Vec3, angle: Scalar) -> Quat:
 def quat2Vel(quat: Quat, dt: Scalar) -> Vec3:
     """Return Log(quat) / dt, or zero for the zero quaternion. `(..., 4), (...) -> (..., 3)`.
 
-    >>> jq.mju.quat2Vel([1, 0, 0, 1], 0.5)
-    Array([0.    , 0.    , 3.1416], dtype=float32)
+    Examples:
+        >>> jq.mju.quat2Vel([1, 0, 0, 1], 0.5)
+        Array([0.    , 0.    , 3.1416], dtype=float32)
     """
     return quat2vel(where(_is_zero(quat), basis(4), quat), dt)
 
@@ -103,8 +109,9 @@ def quat2Vel(quat: Quat, dt: Scalar) -> Vec3:
 def subQuat(qa: Quat, qb: Quat) -> Vec3:
     """Return Log(conj(qb) qa), in the frame of `qb`; zero if either is. `(..., 4), (..., 4) -> (..., 3)`.
 
-    >>> jq.mju.subQuat([0, 0, 0, 1], [1, 0, 0, 1])
-    Array([0.    , 0.    , 1.5708], dtype=float32)
+    Examples:
+        >>> jq.mju.subQuat([0, 0, 0, 1], [1, 0, 0, 1])
+        Array([0.    , 0.    , 1.5708], dtype=float32)
     """
     zero = _is_zero(qa) | _is_zero(qb)
     return to_rotvec(relative(where(zero, basis(4), qa), where(zero, basis(4), qb)))
@@ -114,8 +121,9 @@ def subQuat(qa: Quat, qb: Quat) -> Vec3:
 def quat2Mat(quat: Quat) -> Mat9:
     """Return k² R row by row, for `quat` of length k. `(..., 4) -> (..., 9)`.
 
-    >>> jq.mju.quat2Mat([1, 1, 1, 1])
-    Array([0., 0., 4., 4., 0., 0., 0., 4., 0.], dtype=float32)
+    Examples:
+        >>> jq.mju.quat2Mat([1, 1, 1, 1])
+        Array([0., 0., 4., 4., 0., 0., 0., 4., 0.], dtype=float32)
     """
     return entries(plus_identity(departure(outer(quat, quat)), dot(quat, quat)))
 
@@ -126,8 +134,9 @@ def mat2Quat(mat: Mat9) -> Quat:
 
     The positive component is w while the trace is positive, and else that of the largest diagonal entry.
 
-    >>> jq.mju.mat2Quat([0, 1, 0, 0, 0, 1, 1, 0, 0])
-    Array([-0.5,  0.5,  0.5,  0.5], dtype=float32)
+    Examples:
+        >>> jq.mju.mat2Quat([0, 1, 0, 0, 0, 1, 1, 0, 0])
+        Array([-0.5,  0.5,  0.5,  0.5], dtype=float32)
     """
     m = Vector(mat[:3], mat[3:6], mat[6:])
     (w, x, y, z), xx, yy, zz = outer_product(m), mat[0], mat[4], mat[8]
@@ -138,8 +147,9 @@ def mat2Quat(mat: Mat9) -> Quat:
 def derivQuat(quat: Quat, vel: Vec3) -> Quat:
     """Return (0, vel) quat / 2, so `vel` is in the **world** frame. `(..., 4), (..., 3) -> (..., 4)`.
 
-    >>> jq.mju.derivQuat([0, 1, 0, 0], [0, 2, 0])
-    Array([ 0.,  0.,  0., -1.], dtype=float32)
+    Examples:
+        >>> jq.mju.derivQuat([0, 1, 0, 0], [0, 2, 0])
+        Array([ 0.,  0.,  0., -1.], dtype=float32)
     """
     return derivative(quat, vel, frame="world")
 
@@ -148,8 +158,9 @@ def derivQuat(quat: Quat, vel: Vec3) -> Quat:
 def quatIntegrate(quat: Quat, vel: Vec3, scale: Scalar) -> Quat:
     """Return normalize4(quat) Exp(scale vel), a body-frame step. `(..., 4), (..., 3), (...) -> (..., 4)`.
 
-    >>> jq.mju.quatIntegrate([1, 0, 0, 0], [0, 0, jnp.pi], 0.5)
-    Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
+    Examples:
+        >>> jq.mju.quatIntegrate([1, 0, 0, 0], [0, 0, jnp.pi], 0.5)
+        Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
     """
     return mul(normalize4(quat), from_rotvec(scale * vel))
 
@@ -158,8 +169,9 @@ def quatIntegrate(quat: Quat, vel: Vec3, scale: Scalar) -> Quat:
 def quatZ2Vec(vec: Vec3) -> Quat:
     """Return from_two_vectors(z, vec), or the identity for zero. `(..., 3) -> (..., 4)`.
 
-    >>> jq.mju.quatZ2Vec([0, 0, -1])
-    Array([0., 1., 0., 0.], dtype=float32)
+    Examples:
+        >>> jq.mju.quatZ2Vec([0, 0, -1])
+        Array([0., 1., 0., 0.], dtype=float32)
     """
     z = vec.map(jnp.zeros_like) + basis(3, 2)
     return from_two_vectors(z, where(dot(vec, vec) < _MINVAL**2, z, vec))
@@ -171,8 +183,9 @@ def euler2Quat(euler: Vec3, seq: str) -> Quat:
 
     Lower case is a moving axis and upper case a fixed one: the reverse of SciPy. Cases may be mixed.
 
-    >>> jq.mju.euler2Quat([jnp.pi / 2, 0, jnp.pi / 2], "XYZ")
-    Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
+    Examples:
+        >>> jq.mju.euler2Quat([jnp.pi / 2, 0, jnp.pi / 2], "XYZ")
+        Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
     """
     if not (isinstance(seq, str) and len(seq) == 3 and set(seq) <= set("xyzXYZ")):
         raise ValueError(f"jquat.mju.euler2Quat: seq is {seq!r}, but needs three letters from xyzXYZ")
@@ -186,8 +199,9 @@ def euler2Quat(euler: Vec3, seq: str) -> Quat:
 def normalize4(quat: Quat) -> Quat:
     """Return quat / |quat|, or the identity for zero. `(..., 4) -> (..., 4)`.
 
-    >>> jq.mju.normalize4([0, 0, 0, 0])
-    Array([1., 0., 0., 0.], dtype=float32)
+    Examples:
+        >>> jq.mju.normalize4([0, 0, 0, 0])
+        Array([1., 0., 0., 0.], dtype=float32)
     """
     return unit(where(dot(quat, quat) < _MINVAL**2, basis(4), quat))
 
@@ -199,8 +213,9 @@ def integratePos(jnt_type: Sequence[int], qpos: Positions, qvel: Velocities, dt:
     `jnt_type` is static, such as a model's. A free joint's linear velocity is in the world frame, and
     every angular one in the body frame.
 
-    >>> jq.mju.integratePos([3, 1], [0.5, 1, 0, 0, 0], [1, 0, 0, jnp.pi], 0.5)  # a hinge and a ball
-    Array([1.    , 0.7071, 0.    , 0.    , 0.7071], dtype=float32)
+    Examples:
+        >>> jq.mju.integratePos([3, 1], [0.5, 1, 0, 0, 0], [1, 0, 0, jnp.pi], 0.5)  # a hinge and a ball
+        Array([1.    , 0.7071, 0.    , 0.    , 0.7071], dtype=float32)
     """
     positions, velocities = layouts("jquat.mju.integratePos", jnt_type)
     x, q = positions.split("jquat.mju.integratePos: qpos", qpos)
@@ -212,8 +227,9 @@ def integratePos(jnt_type: Sequence[int], qpos: Positions, qvel: Velocities, dt:
 def differentiatePos(jnt_type: Sequence[int], dt: Scalar, qpos1: Positions, qpos2: Positions) -> Velocities:
     """Return (qpos2 - qpos1) / dt, with `subQuat` for quaternions. `(...), (..., nq), (..., nq) -> (..., nv)`.
 
-    >>> jq.mju.differentiatePos([3, 1], 0.5, [0.5, 1, 0, 0, 0], [1, 1, 0, 0, 1])
-    Array([1.    , 0.    , 0.    , 3.1416], dtype=float32)
+    Examples:
+        >>> jq.mju.differentiatePos([3, 1], 0.5, [0.5, 1, 0, 0, 0], [1, 1, 0, 0, 1])
+        Array([1.    , 0.    , 0.    , 3.1416], dtype=float32)
     """
     positions, velocities = layouts("jquat.mju.differentiatePos", jnt_type)
     (x1, q1), (x2, q2) = (positions.split("jquat.mju.differentiatePos: qpos1", qpos) for qpos in (qpos1, qpos2))

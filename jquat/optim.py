@@ -32,12 +32,13 @@ def on_rotations(optimizer: "optax.GradientTransformation", mask: Any) -> "optax
     `optax.apply_updates`. An optimiser that needs a marked leaf's size or history, such as `lars`, `adafactor`
     or `lbfgs`, raises `ValueError` in `update`: a rotation has no origin to measure those from.
 
-    >>> import optax
-    >>> optimizer, q = jq.optim.on_rotations(optax.sgd(0.5), True), jq.identity()
-    >>> gradient = jax.grad(jq.distance_sq)(q, jq.from_rotvec([0, 0, 1]))
-    >>> updates, _ = optimizer.update(gradient, optimizer.init(q), q)
-    >>> jq.to_rotvec(optax.apply_updates(q, updates))
-    Array([0., 0., 1.], dtype=float32)
+    Examples:
+        >>> import optax
+        >>> optimizer, q = jq.optim.on_rotations(optax.sgd(0.5), True), jq.identity()
+        >>> gradient = jax.grad(jq.distance_sq)(q, jq.from_rotvec([0, 0, 1]))
+        >>> updates, _ = optimizer.update(gradient, optimizer.init(q), q)
+        >>> jq.to_rotvec(optax.apply_updates(q, updates))
+        Array([0., 0., 1.], dtype=float32)
     """
     import optax  # here, so that importing jquat stays quick
 

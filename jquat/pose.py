@@ -43,8 +43,9 @@ _LAST_ROW_TOLERANCE = 1e-4  # allows for rounding, and catches a transposed matr
 def identity(shape: int | Sequence[int] = (), dtype: DTypeLike | None = None) -> Pose:
     """Return (0, 0, 0, 1, 0, 0, 0), the pose that moves nothing, with shape `(*shape, 7)`.
 
-    >>> jq.pose.identity()
-    Array([0., 0., 0., 1., 0., 0., 0.], dtype=float32)
+    Examples:
+        >>> jq.pose.identity()
+        Array([0., 0., 0., 1., 0., 0., 0.], dtype=float32)
     """
     return jnp.broadcast_to(
         jnp.array(basis(7, 3).parts, float_dtype("jquat.pose.identity", dtype)), (*as_shape(shape), 7)
@@ -55,8 +56,9 @@ def identity(shape: int | Sequence[int] = (), dtype: DTypeLike | None = None) ->
 def from_parts(position: Vec3, q: Quat) -> Pose:
     """Return the pose (position, q / |q|). `(..., 3), (..., 4) -> (..., 7)`.
 
-    >>> jq.pose.from_parts([1, 2, 3], [2, 0, 0, 0])
-    Array([1., 2., 3., 1., 0., 0., 0.], dtype=float32)
+    Examples:
+        >>> jq.pose.from_parts([1, 2, 3], [2, 0, 0, 0])
+        Array([1., 2., 3., 1., 0., 0., 0.], dtype=float32)
     """
     return Vector(*position, *unit(q))
 
@@ -65,8 +67,9 @@ def from_parts(position: Vec3, q: Quat) -> Pose:
 def to_parts(p: Pose) -> tuple[Vec3, Quat]:
     """Return the position and the unit quaternion. `(..., 7) -> (..., 3), (..., 4)`.
 
-    >>> jq.pose.to_parts([1, 2, 3, 1, 0, 0, 0])
-    (Array([1., 2., 3.], dtype=float32), Array([1., 0., 0., 0.], dtype=float32))
+    Examples:
+        >>> jq.pose.to_parts([1, 2, 3, 1, 0, 0, 0])
+        (Array([1., 2., 3.], dtype=float32), Array([1., 0., 0., 0.], dtype=float32))
     """
     return p[:3], unit(p[3:])
 
@@ -75,8 +78,9 @@ def to_parts(p: Pose) -> tuple[Vec3, Quat]:
 def mul(a: Pose, b: Pose) -> Pose:
     """Return the pose that applies `b` and then `a`. `(..., 7), (..., 7) -> (..., 7)`.
 
-    >>> jq.pose.mul([1, 0, 0, 0, 0, 0, 1], [3, 0, 0, 1, 0, 0, 0])
-    Array([-2.,  0.,  0.,  0.,  0.,  0.,  1.], dtype=float32)
+    Examples:
+        >>> jq.pose.mul([1, 0, 0, 0, 0, 0, 1], [3, 0, 0, 1, 0, 0, 0])
+        Array([-2.,  0.,  0.,  0.,  0.,  0.,  1.], dtype=float32)
     """
     return Vector(*apply(a, b[:3]), *algebra.mul(unit(a[3:]), unit(b[3:])))
 
@@ -85,8 +89,9 @@ def mul(a: Pose, b: Pose) -> Pose:
 def inv(p: Pose) -> Pose:
     """Return (-R⁻¹ x, q⁻¹), which undoes the pose (x, q). `(..., 7) -> (..., 7)`.
 
-    >>> jq.pose.inv([1, 0, 0, 1, 0, 0, 1])
-    Array([ 0.    ,  1.    ,  0.    ,  0.7071,  0.    ,  0.    , -0.7071], dtype=float32)
+    Examples:
+        >>> jq.pose.inv([1, 0, 0, 1, 0, 0, 1])
+        Array([ 0.    ,  1.    ,  0.    ,  0.7071,  0.    ,  0.    , -0.7071], dtype=float32)
     """
     position, q = to_parts(p)
     return Vector(*-rotate_inv(p[3:], position), *conj(q))
@@ -96,8 +101,9 @@ def inv(p: Pose) -> Pose:
 def apply(p: Pose, point: Vec3) -> Vec3:
     """Return rotate(q, point) + x: a body point in the world. `(..., 7), (..., 3) -> (..., 3)`.
 
-    >>> jq.pose.apply([0, 0, 5, 1, 0, 0, 1], [1, 0, 0])
-    Array([0., 1., 5.], dtype=float32)
+    Examples:
+        >>> jq.pose.apply([0, 0, 5, 1, 0, 0, 1], [1, 0, 0])
+        Array([0., 1., 5.], dtype=float32)
     """
     return rotate(p[3:], point) + p[:3]
 
@@ -106,8 +112,9 @@ def apply(p: Pose, point: Vec3) -> Vec3:
 def exp(twist: Vec6) -> Pose:
     """Return (Jl(w) v, Exp(w)), the pose after unit time at the twist (v, w). `(..., 6) -> (..., 7)`.
 
-    >>> jq.pose.exp([jnp.pi, 0, 0, 0, 0, jnp.pi])  # half a circle of radius 1
-    Array([0., 2., 0., 0., 0., 0., 1.], dtype=float32)
+    Examples:
+        >>> jq.pose.exp([jnp.pi, 0, 0, 0, 0, jnp.pi])  # half a circle of radius 1
+        Array([0., 2., 0., 0., 0., 0., 1.], dtype=float32)
     """
     return Vector(*left_jacobian_times(twist[3:], twist[:3]), *from_rotvec(twist[3:]))
 
@@ -116,8 +123,9 @@ def exp(twist: Vec6) -> Pose:
 def log(p: Pose) -> Vec6:
     """Return the twist (Jl(w)⁻¹ x, w) with w = Log(q), which undoes `exp`. `(..., 7) -> (..., 6)`.
 
-    >>> jq.pose.log([0, 2, 0, 0, 0, 0, 1])
-    Array([3.1416, 0.    , 0.    , 0.    , 0.    , 3.1416], dtype=float32)
+    Examples:
+        >>> jq.pose.log([0, 2, 0, 0, 0, 0, 1])
+        Array([3.1416, 0.    , 0.    , 0.    , 0.    , 3.1416], dtype=float32)
     """
     turn = to_rotvec(p[3:]).stored()
     return Vector(*left_jacobian_inv_times(turn, p[:3]), *turn)
@@ -127,8 +135,9 @@ def log(p: Pose) -> Vec6:
 def plus(p: Pose, twist: Vec6, *, frame: Frame = "body") -> Pose:
     """Return p exp(twist) in the body frame, or exp(twist) p in the world. `(..., 7), (..., 6) -> (..., 7)`.
 
-    >>> jq.pose.plus([0, 0, 0, 0, 0, 0, 1], [1, 0, 0, 0, 0, 0])
-    Array([-1.,  0.,  0.,  0.,  0.,  0.,  1.], dtype=float32)
+    Examples:
+        >>> jq.pose.plus([0, 0, 0, 0, 0, 0, 1], [1, 0, 0, 0, 0, 0])
+        Array([-1.,  0.,  0.,  0.,  0.,  0.,  1.], dtype=float32)
     """
     moved = exp(twist).stored()
     return mul(p, moved) if frame == "body" else mul(moved, p)
@@ -140,8 +149,9 @@ def minus(target: Pose, origin: Pose, *, frame: Frame = "body") -> Vec6:
 
     `(..., 7), (..., 7) -> (..., 6)`. An item with an invalid pose is NaN and adds nothing to any gradient.
 
-    >>> jq.pose.minus([-1, 0, 0, 0, 0, 0, 1], [0, 0, 0, 0, 0, 0, 1])
-    Array([1., 0., 0., 0., 0., 0.], dtype=float32)
+    Examples:
+        >>> jq.pose.minus([-1, 0, 0, 0, 0, 0, 1], [0, 0, 0, 0, 0, 0, 1])
+        Array([1., 0., 0., 0., 0., 0.], dtype=float32)
     """
     (target, target_valid), (origin, origin_valid) = _or_identity(target), _or_identity(origin)
     turn = relative(target[3:], origin[3:], frame=frame).stored()
@@ -155,8 +165,9 @@ def minus(target: Pose, origin: Pose, *, frame: Frame = "body") -> Vec6:
 def to_matrix(p: Pose) -> Mat4:
     """Return the homogeneous matrix [[R, x], [0, 1]]. `(..., 7) -> (..., 4, 4)`.
 
-    >>> jq.pose.to_matrix([1, 2, 3, 1, 0, 0, 0])[:, 3]
-    Array([1., 2., 3., 1.], dtype=float32)
+    Examples:
+        >>> jq.pose.to_matrix([1, 2, 3, 1, 0, 0, 0])[:, 3]
+        Array([1., 2., 3., 1.], dtype=float32)
     """
     return Vector(*(Vector(*row, x) for row, x in zip(matrix.to_matrix(p[3:]), p[:3], strict=True)), basis(4, 3))
 
@@ -167,8 +178,9 @@ def from_matrix(m: Mat4) -> Pose:
 
     It is NaN if `jquat.from_matrix` refuses R, or if the last row is not (0, 0, 0, 1).
 
-    >>> jq.pose.from_matrix(jnp.eye(4))
-    Array([0., 0., 0., 1., 0., 0., 0.], dtype=float32)
+    Examples:
+        >>> jq.pose.from_matrix(jnp.eye(4))
+        Array([0., 0., 0., 1., 0., 0., 0.], dtype=float32)
     """
     position, q = Vector(*(row[3] for row in m[:3])), matrix.from_matrix(Vector(*(row[:3] for row in m[:3])))
     rigid = every(jnp.abs(error) <= _LAST_ROW_TOLERANCE for error in m[3] - basis(4, 3))
@@ -179,8 +191,9 @@ def from_matrix(m: Mat4) -> Pose:
 def adjoint(p: Pose) -> Mat6:
     """Return [[R, hat(x) R], [0, R]], which takes a body twist to the world. `(..., 7) -> (..., 6, 6)`.
 
-    >>> jq.pose.adjoint([1, 0, 0, 1, 0, 0, 0]) @ jnp.array([0, 0, 0, 0, 0, 1.0])
-    Array([ 0., -1.,  0.,  0.,  0.,  1.], dtype=float32)
+    Examples:
+        >>> jq.pose.adjoint([1, 0, 0, 1, 0, 0, 0]) @ jnp.array([0, 0, 0, 0, 0, 1.0])
+        Array([ 0., -1.,  0.,  0.,  0.,  1.], dtype=float32)
     """
     r = matrix.to_matrix(p[3:])
     rotation, lever = r.array(), product(hat(p[:3]), r).array()
@@ -193,8 +206,9 @@ def adjoint(p: Pose) -> Mat6:
 def sclerp(a: Pose, b: Pose, t: Scalar) -> Pose:
     """Return a exp(t log(a⁻¹ b)), the screw motion from `a` to `b`. `(..., 7), (..., 7), (...) -> (..., 7)`.
 
-    >>> jq.pose.sclerp(jq.pose.identity(), [0, 2, 0, 0, 0, 0, 1], 0.5)
-    Array([1.    , 1.    , 0.    , 0.7071, 0.    , 0.    , 0.7071], dtype=float32)
+    Examples:
+        >>> jq.pose.sclerp(jq.pose.identity(), [0, 2, 0, 0, 0, 0, 1], 0.5)
+        Array([1.    , 1.    , 0.    , 0.7071, 0.    , 0.    , 0.7071], dtype=float32)
     """
     return plus(a, (t * minus(b, a)).stored())
 

@@ -39,8 +39,9 @@ def step(q: Quat, omega: Vec3, torque: Vec3, inertia: Inertia, dt: Scalar) -> tu
     wobbles by more than about 1 radian gives NaN, and for a thin rod so may one of more than half a
     radian: shorten `dt`.
 
-    >>> jq.rigid_body.step(jq.identity(), [0, 0, 0], [0, 0, 3], jnp.diag(jnp.array([1, 2, 3])), 0.2)
-    (Array([1.  , 0.  , 0.  , 0.01], dtype=float32), Array([0. , 0. , 0.2], dtype=float32))
+    Examples:
+        >>> jq.rigid_body.step(jq.identity(), [0, 0, 0], [0, 0, 3], jnp.diag(jnp.array([1, 2, 3])), 0.2)
+        (Array([1.  , 0.  , 0.  , 0.01], dtype=float32), Array([0. , 0. , 0.2], dtype=float32))
     """
     inertia, valid = _checked(inertia)
     size = jax.lax.stop_gradient(trace(inertia))  # a free tumble does not depend on it
@@ -59,8 +60,9 @@ def rollout(q0: Quat, omega0: Vec3, torques: Rates, inertia: Inertia, dt: StepSi
     `(..., 4), (..., 3), (..., T, 3), (..., 3, 3), (..., T) -> (..., T + 1, 4), (..., T + 1, 3)`. `dt` may be a
     scalar. `torques` needs more axes than `q0` and `omega0`.
 
-    >>> jq.rigid_body.rollout(jq.identity(), [0, 0, 0], [[0, 0, 1], [0, 0, -1]], jnp.eye(3), 0.5)[1][:, 2]
-    Array([0. , 0.5, 0. ], dtype=float32)
+    Examples:
+        >>> jq.rigid_body.rollout(jq.identity(), [0, 0, 0], [[0, 0, 1], [0, 0, -1]], jnp.eye(3), 0.5)[1][:, 2]
+        Array([0. , 0.5, 0. ], dtype=float32)
     """
     tensor = inertia.array()
 
@@ -80,8 +82,9 @@ def rollout(q0: Quat, omega0: Vec3, torques: Rates, inertia: Inertia, dt: StepSi
 def angular_acceleration(omega: Vec3, torque: Vec3, inertia: Inertia) -> Vec3:
     """Return dω/dt = I⁻¹ (torque + I ω × ω). `(..., 3), (..., 3), (..., 3, 3) -> (..., 3)`.
 
-    >>> jq.rigid_body.angular_acceleration([1, 1, 0], [0, 0, 0], jnp.diag(jnp.array([1, 2, 4])))
-    Array([ 0.  ,  0.  , -0.25], dtype=float32)
+    Examples:
+        >>> jq.rigid_body.angular_acceleration([1, 1, 0], [0, 0, 0], jnp.diag(jnp.array([1, 2, 4])))
+        Array([ 0.  ,  0.  , -0.25], dtype=float32)
     """
     inertia, valid = _checked(inertia)
     net = torque + cross(times(inertia, omega), omega)
@@ -92,8 +95,9 @@ def angular_acceleration(omega: Vec3, torque: Vec3, inertia: Inertia) -> Vec3:
 def energy(omega: Vec3, inertia: Inertia) -> Scalar:
     """Return the kinetic energy ω · I ω / 2. `(..., 3), (..., 3, 3) -> (...)`.
 
-    >>> jq.rigid_body.energy([0, 2, 0], jnp.diag(jnp.array([1, 2, 3])))
-    Array(4., dtype=float32)
+    Examples:
+        >>> jq.rigid_body.energy([0, 2, 0], jnp.diag(jnp.array([1, 2, 3])))
+        Array(4., dtype=float32)
     """
     inertia, valid = _checked(inertia)
     return nan_unless(valid & finite(omega), dot(omega, times(inertia, omega)) / 2)
@@ -103,8 +107,9 @@ def energy(omega: Vec3, inertia: Inertia) -> Scalar:
 def momentum(q: Quat, omega: Vec3, inertia: Inertia) -> Vec3:
     """Return rotate(q, I ω), in the **world** frame. `(..., 4), (..., 3), (..., 3, 3) -> (..., 3)`.
 
-    >>> jq.rigid_body.momentum([1, 0, 0, 1], [0, 2, 0], jnp.diag(jnp.array([1, 2, 3])))
-    Array([-4.,  0.,  0.], dtype=float32)
+    Examples:
+        >>> jq.rigid_body.momentum([1, 0, 0, 1], [0, 2, 0], jnp.diag(jnp.array([1, 2, 3])))
+        Array([-4.,  0.,  0.], dtype=float32)
     """
     inertia, valid = _checked(inertia)
     return nan_unless(valid, rotate(q, times(inertia, omega)))

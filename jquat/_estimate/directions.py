@@ -20,8 +20,9 @@ def from_two_vectors(source: Vec3, target: Vec3) -> Quat:
     `(..., 3), (..., 3) -> (..., 4)`. Opposite vectors give a half turn about y × source, or about
     z × source if `source` is near ±y, and the gradient is that of this choice.
 
-    >>> jq.from_two_vectors([1, 0, 0], [0, 3, 0])
-    Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
+    Examples:
+        >>> jq.from_two_vectors([1, 0, 0], [0, 3, 0])
+        Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
     """
     a, b = unit(source), unit(target)
     cos = dot(a, b)
@@ -40,8 +41,9 @@ def swing_twist(q: Quat, axis: Vec3) -> tuple[Quat, Quat]:
     `(..., 4), (..., 3) -> (..., 4), (..., 4)`. The swing has w ≥ 0. When it is a half turn the split is not
     unique: the twist is then the identity, with a zero gradient.
 
-    >>> jq.swing_twist([1, 1, 1, 1], [0, 0, 1])
-    (Array([0.7071, 0.    , 0.7071, 0.    ], dtype=float32), Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32))
+    Examples:
+        >>> jq.swing_twist([1, 1, 1, 1], [0, 0, 1])
+        (Array([0.7071, 0.    , 0.7071, 0.    ], dtype=float32), Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32))
     """
     q, axis = unit(q), unit(axis)
     cos, sin = _half_twist(q, axis)
@@ -55,8 +57,9 @@ def twist_angle(q: Quat, axis: Vec3) -> Scalar:
 
     It is 2 atan(u · n / w) for q = (w, u) and the unit axis n, and is smooth at 0.
 
-    >>> jq.twist_angle(jq.from_rotvec([0, 0, -0.5]), [0, 0, 1])
-    Array(-0.5, dtype=float32)
+    Examples:
+        >>> jq.twist_angle(jq.from_rotvec([0, 0, -0.5]), [0, 0, 1])
+        Array(-0.5, dtype=float32)
     """
     cos, sin = _half_twist(unit(q), unit(axis))
     sign = sign_of(cos)

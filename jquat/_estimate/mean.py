@@ -33,8 +33,9 @@ def mean(
     `q` less its last axis. None is negative, and a sample of weight 0 is ignored even if it is NaN. In a
     tie the result is one of the best, and its gradient is finite.
 
-    >>> jq.to_rotvec(jq.mean(jq.from_rotvec([[0, 0, 0], [0, 0, 2]]), [3, 1], metric="geodesic"))
-    Array([0. , 0. , 0.5], dtype=float32)
+    Examples:
+        >>> jq.to_rotvec(jq.mean(jq.from_rotvec([[0, 0, 0], [0, 0, 2]]), [3, 1], metric="geodesic"))
+        Array([0. , 0. , 0.5], dtype=float32)
     """
     axis = sample_axis("jquat.mean", q, axis)
     weights = jnp.ones((), q[0].dtype) if weights is None else weights

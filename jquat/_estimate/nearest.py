@@ -13,8 +13,9 @@ def nearest_rotation(m: Mat3) -> Quat:
     `m` may have either determinant, but not be zero. In a tie, such as a plain reflection, the result is
     one of the nearest and its gradient is finite.
 
-    >>> jq.to_rotvec(jq.nearest_rotation([[1, 1, 0], [0, 1, 0], [0, 0, 1]]))
-    Array([ 0.    ,  0.    , -0.4636], dtype=float32)
+    Examples:
+        >>> jq.to_rotvec(jq.nearest_rotation([[1, 1, 0], [0, 1, 0], [0, 0, 1]]))
+        Array([ 0.    ,  0.    , -0.4636], dtype=float32)
     """
     q, nonzero = best_rotation(m)
     return nan_unless(nonzero, q)

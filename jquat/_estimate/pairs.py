@@ -23,8 +23,9 @@ def from_vector_pairs(source: Vectors, target: Vectors, weights: PairWeights = N
     `mean`. If all the vectors are parallel, the result is one of the best and its gradient is finite;
     `from_two_vectors` gives the shortest. SciPy's `align_vectors` takes `target` first.
 
-    >>> jq.from_vector_pairs([[1, 0, 0], [0, 1, 0]], [[0, 1, 0], [0, 0, 1]])
-    Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
+    Examples:
+        >>> jq.from_vector_pairs([[1, 0, 0], [0, 1, 0]], [[0, 1, 0], [0, 0, 1]])
+        Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
     """
     usable = finite(source) & finite(target)
     shares, valid = shares_of(jnp.ones((), source[0].dtype) if weights is None else weights, usable, -1)

@@ -19,8 +19,9 @@ from jquat._tangent.difference import plus
 def random_uniform(key: Array, shape: int | Sequence[int] = (), dtype: DTypeLike | None = None) -> Quat:
     """Return rotations drawn uniformly, by the Haar measure: normalised Gaussians. `(*shape, 4)`.
 
-    >>> jq.norm(jq.random_uniform(jax.random.key(0), (2,)))
-    Array([1., 1.], dtype=float32)
+    Examples:
+        >>> jq.norm(jq.random_uniform(jax.random.key(0), (2,)))
+        Array([1., 1.], dtype=float32)
     """
     dtype = float_dtype("jquat.random_uniform", dtype)
     return normalize(jax.random.normal(key, (*as_shape(shape), 4), working_dtype(dtype))).astype(dtype)
@@ -33,8 +34,9 @@ def random_normal(key: Array, center: Quat, sigma: PerAxis, shape: int | Sequenc
     `sigma` is in radians about the body's axes. `shape` is the result's batch shape, and by default that
     of the arguments.
 
-    >>> jq.random_normal(jax.random.key(0), jq.identity(), 0.1, (5,)).shape
-    (5, 4)
+    Examples:
+        >>> jq.random_normal(jax.random.key(0), jq.identity(), 0.1, (5,)).shape
+        (5, 4)
     """
     given = jnp.broadcast_shapes(center[0].shape, sigma[0].shape)
     shape = given if shape is None else as_shape(shape)

@@ -25,8 +25,9 @@ def bspline(
     acceleration, whatever their signs. An invalid control spoils its four intervals only. Beyond the
     ends, `outside` gives NaN, holds the end at rest, or extrapolates the end interval.
 
-    >>> jq.bspline(jq.from_rotvec([[0, 0, 0], [0, 0, 1], [0, 0, 2], [0, 0, 3]]), 0.25, spacing=0.5).omega
-    Array([0., 0., 2.], dtype=float32)
+    Examples:
+        >>> jq.bspline(jq.from_rotvec([[0, 0, 0], [0, 0, 1], [0, 0, 2], [0, 0, 3]]), 0.25, spacing=0.5).omega
+        Array([0., 0., 2.], dtype=float32)
     """
     at_least("jquat.bspline", "control", control[0].shape[-1], 4)
     place = locate_uniform("jquat.bspline", start, spacing, control[0].shape[-1] - 3, t, outside, control)

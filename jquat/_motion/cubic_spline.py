@@ -29,8 +29,9 @@ def cubic_spline(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = 
     as do keys so wild that the equations do not converge.
     Beyond the ends, `outside` gives NaN, holds the end key at rest, or extrapolates the end interval.
 
-    >>> jq.cubic_spline([0, 1, 2], jq.from_rotvec([[0, 0, 0], [0, 0, 1], [0, 0, 0]]), 1.0).alpha
-    Array([ 0.,  0., -4.], dtype=float32)
+    Examples:
+        >>> jq.cubic_spline([0, 1, 2], jq.from_rotvec([[0, 0, 0], [0, 0, 1], [0, 0, 0]]), 1.0).alpha
+        Array([ 0.,  0., -4.], dtype=float32)
     """
     at_least("jquat.cubic_spline", "keys", times.shape[0], 2)
     place = locate("jquat.cubic_spline", times, t, outside, keys)

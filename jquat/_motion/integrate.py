@@ -29,8 +29,9 @@ def step(q: Quat, omega: Vec3, dt: Scalar, *, method: Method = "exp", frame: Fra
     `"exp"` is plus(q, omega dt), which is exact. `"normalized_euler"` is normalize(q + dt dq/dt), which
     turns by 2 atan(θ/2) in place of θ = |omega| dt, and so lags.
 
-    >>> jq.step(jq.identity(), [0, 0, jnp.pi], 0.5)
-    Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
+    Examples:
+        >>> jq.step(jq.identity(), [0, 0, jnp.pi], 0.5)
+        Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
     """
     return compose(unit(q), _turn(omega * dt, method), frame)
 
@@ -42,8 +43,9 @@ def integrate(q0: Quat, omega: Rates, dt: StepSizes, *, method: Method = "exp", 
     `(..., 4), (..., T, 3), (..., T) -> (..., T + 1, 4)`. `dt` may be a scalar. `omega` needs more axes
     than `q0`, so that a batch of rates is never read as a series.
 
-    >>> jq.angle(jq.integrate(jq.identity(), [[0, 0, 1], [0, 0, 2]], 0.1))
-    Array([0. , 0.1, 0.3], dtype=float32)
+    Examples:
+        >>> jq.angle(jq.integrate(jq.identity(), [[0, 0, 1], [0, 0, 2]], 0.1))
+        Array([0. , 0.1, 0.3], dtype=float32)
     """
     return running_product(unit(q0), _turn(omega * dt, method), frame)
 
@@ -56,8 +58,9 @@ def integrate_samples(q0: Quat, omega: Rates, times: SampleTimes, *, frame: Fram
     ∫ omega dt ± h² omega[n] × omega[n + 1] / 12, with the integral over the cubic through the four nearest
     samples. The order is lower for N < 4. Across a long gap that cubic magnifies noise.
 
-    >>> jq.angle(jq.integrate_samples(jq.identity(), [[0, 0, 0], [0, 0, 1], [0, 0, 2]], [0, 1, 2]))
-    Array([0. , 0.5, 2. ], dtype=float32)
+    Examples:
+        >>> jq.angle(jq.integrate_samples(jq.identity(), [[0, 0, 0], [0, 0, 1], [0, 0, 2]], [0, 1, 2]))
+        Array([0. , 0.5, 2. ], dtype=float32)
     """
     at_least("jquat.integrate_samples", "omega", times.shape[-1], 1)
     h = times.steps().astype(omega[0].dtype)
@@ -86,8 +89,9 @@ def angular_velocity(q: Samples, dt: PerSample, *, axis: int = -2, frame: Frame 
     It undoes `integrate` while no step passes a half turn. `dt` is a scalar, is 1-D along `axis`, or
     broadcasts with the result's shape less its last axis.
 
-    >>> jq.angular_velocity(jq.from_rotvec([[0, 0, 3.0], [0, 0, -3.0]]), 1.0)
-    Array([[0.    , 0.    , 0.2832]], dtype=float32)
+    Examples:
+        >>> jq.angular_velocity(jq.from_rotvec([[0, 0, 3.0], [0, 0, -3.0]]), 1.0)
+        Array([[0.    , 0.    , 0.2832]], dtype=float32)
     """
     axis = sample_axis("jquat.angular_velocity", q, axis)
     at_least("jquat.angular_velocity", "q", q[0].shape[axis], 1)

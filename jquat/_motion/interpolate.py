@@ -20,8 +20,9 @@ def interpolate(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = "
     key, the derivative in `t` is that of the interval after it (before it, for the last). Beyond the
     ends, `outside` gives NaN, holds the end key, or extrapolates the end interval.
 
-    >>> jq.angle(jq.interpolate([0, 2], jq.from_rotvec([[0, 0, 0], [0, 0, 1]]), [0.5, 1, 3]))
-    Array([0.25, 0.5 ,  nan], dtype=float32)
+    Examples:
+        >>> jq.angle(jq.interpolate([0, 2], jq.from_rotvec([[0, 0, 0], [0, 0, 1]]), [0.5, 1, 3]))
+        Array([0.25, 0.5 ,  nan], dtype=float32)
     """
     at_least("jquat.interpolate", "keys", times.shape[0], 2)
     place = locate("jquat.interpolate", times, t, outside, keys)

@@ -41,8 +41,9 @@ def integrate_ode(
     Gradients reach whatever `rate` closes over. `rate` sees rounded times, so subtract the first from
     large stamps: where rounding merges two of them, its `t` is NaN.
 
-    >>> jq.angle(jq.integrate_ode(lambda t, q: [0, 0, t], jq.identity(), [0.0, 1.0, 2.0]))
-    Array([0. , 0.5, 2. ], dtype=float32)
+    Examples:
+        >>> jq.angle(jq.integrate_ode(lambda t, q: [0, 0, t], jq.identity(), [0.0, 1.0, 2.0]))
+        Array([0. , 0.5, 2. ], dtype=float32)
     """
     at_least(_NAME, "times", times.shape[0], 1)
     fractions, weights = _TABLEAUS[method]

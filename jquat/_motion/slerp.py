@@ -17,8 +17,9 @@ def slerp(a: Quat, b: Quat, t: Scalar) -> Quat:
     `(..., 4), (..., 4), (...) -> (..., 4)`. Any real `t` is allowed. At exactly a half turn the stored
     sign of `b` picks the way round.
 
-    >>> jq.slerp([1, 0, 0, 0], [0, 1, 0, 0], 0.5)
-    Array([0.7071, 0.7071, 0.    , 0.    ], dtype=float32)
+    Examples:
+        >>> jq.slerp([1, 0, 0, 0], [0, 1, 0, 0], 0.5)
+        Array([0.7071, 0.7071, 0.    , 0.    ], dtype=float32)
     """
     overlap = dot(a, b)
     ra, rb = inverse_length(a), sign_of(overlap) * inverse_length(b)
@@ -41,8 +42,9 @@ def nlerp(a: Quat, b: Quat, t: Scalar) -> Quat:
 
     `(..., 4), (..., 4), (...) -> (..., 4)`. Any real `t` is allowed.
 
-    >>> jq.nlerp([1, 0, 0, 0], [0, 1, 0, 0], 0.25)
-    Array([0.9487, 0.3162, 0.    , 0.    ], dtype=float32)
+    Examples:
+        >>> jq.nlerp([1, 0, 0, 0], [0, 1, 0, 0], 0.25)
+        Array([0.9487, 0.3162, 0.    , 0.    ], dtype=float32)
     """
     start, end = unit(a), sign_of(dot(a, b)) * unit(b)
     return unit(start + t * (end - start))

@@ -22,8 +22,9 @@ def upper(q: Vector) -> Vector:
 def identity(shape: int | Sequence[int] = (), dtype: DTypeLike | None = None) -> Quat:
     """Return (1, 0, 0, 0), the rotation that turns nothing, with shape `(*shape, 4)`.
 
-    >>> jq.identity()
-    Array([1., 0., 0., 0.], dtype=float32)
+    Examples:
+        >>> jq.identity()
+        Array([1., 0., 0., 0.], dtype=float32)
     """
     return jnp.broadcast_to(jnp.array([1, 0, 0, 0], float_dtype("jquat.identity", dtype)), (*as_shape(shape), 4))
 
@@ -32,8 +33,9 @@ def identity(shape: int | Sequence[int] = (), dtype: DTypeLike | None = None) ->
 def pure(v: Vec3) -> Quat:
     """Return the quaternion (0, v). `(..., 3) -> (..., 4)`.
 
-    >>> jq.pure([1, 2, 3])
-    Array([0., 1., 2., 3.], dtype=float32)
+    Examples:
+        >>> jq.pure([1, 2, 3])
+        Array([0., 1., 2., 3.], dtype=float32)
     """
     return Vector(0.0, *v)
 
@@ -44,8 +46,9 @@ def mul(a: Quat, b: Quat) -> Quat:
 
     As rotations it is "b, then a" about world axes, or "a, then b" about the body's own.
 
-    >>> jq.mul([0, 1, 0, 0], [0, 0, 1, 0])  # i j = k
-    Array([0., 0., 0., 1.], dtype=float32)
+    Examples:
+        >>> jq.mul([0, 1, 0, 0], [0, 0, 1, 0])  # i j = k
+        Array([0., 0., 0., 1.], dtype=float32)
     """
     (aw, ax, ay, az), (bw, bx, by, bz) = a, b
     return Vector(
@@ -60,8 +63,9 @@ def mul(a: Quat, b: Quat) -> Quat:
 def conj(q: Quat) -> Quat:
     """Return the conjugate (w, -x, -y, -z), which is the opposite rotation. `(..., 4) -> (..., 4)`.
 
-    >>> jq.conj([1, 2, 3, 4])
-    Array([ 1., -2., -3., -4.], dtype=float32)
+    Examples:
+        >>> jq.conj([1, 2, 3, 4])
+        Array([ 1., -2., -3., -4.], dtype=float32)
     """
     return Vector(q[0], *-q[1:])
 
@@ -72,8 +76,9 @@ def norm(q: Quat) -> Scalar:
 
     At zero, where it has no derivative, the gradient is zero.
 
-    >>> jq.norm([1, 1, 1, 1])
-    Array(2., dtype=float32)
+    Examples:
+        >>> jq.norm([1, 1, 1, 1])
+        Array(2., dtype=float32)
     """
     return length(q)
 
@@ -82,8 +87,9 @@ def norm(q: Quat) -> Scalar:
 def inv(q: Quat) -> Quat:
     """Return the inverse conj(q) / |q|². `(..., 4) -> (..., 4)`.
 
-    >>> jq.inv([1, 1, 1, 1])
-    Array([ 0.25, -0.25, -0.25, -0.25], dtype=float32)
+    Examples:
+        >>> jq.inv([1, 1, 1, 1])
+        Array([ 0.25, -0.25, -0.25, -0.25], dtype=float32)
     """
     r = inverse_length(q)
     return conj(r * q) * r
@@ -93,8 +99,9 @@ def inv(q: Quat) -> Quat:
 def normalize(q: Quat) -> Quat:
     """Return q / |q|. `(..., 4) -> (..., 4)`.
 
-    >>> jq.normalize([3, 0, 4, 0])
-    Array([0.6, 0. , 0.8, 0. ], dtype=float32)
+    Examples:
+        >>> jq.normalize([3, 0, 4, 0])
+        Array([0.6, 0. , 0.8, 0. ], dtype=float32)
     """
     return unit(q)
 
@@ -103,8 +110,9 @@ def normalize(q: Quat) -> Quat:
 def is_valid(q: Quat) -> Array:
     """Return whether `q` is finite and not zero. `(..., 4) -> (...)`.
 
-    >>> jq.is_valid([[2, 0, 0, 0], [0, 0, 0, 0]])
-    Array([ True, False], dtype=bool)
+    Examples:
+        >>> jq.is_valid([[2, 0, 0, 0], [0, 0, 0, 0]])
+        Array([ True, False], dtype=bool)
     """
     return finite(q) & ~every(part == 0 for part in q)
 
@@ -113,8 +121,9 @@ def is_valid(q: Quat) -> Array:
 def rotate(q: Quat, v: Vec3) -> Vec3:
     """Return a body vector in the world frame: q (0, v) q⁻¹. `(..., 4), (..., 3) -> (..., 3)`.
 
-    >>> jq.rotate(jq.from_rotvec([0, 0, jnp.pi / 2]), [1, 0, 0])
-    Array([0., 1., 0.], dtype=float32)
+    Examples:
+        >>> jq.rotate(jq.from_rotvec([0, 0, jnp.pi / 2]), [1, 0, 0])
+        Array([0., 1., 0.], dtype=float32)
     """
     q = unit(q)
     t = 2 * cross(q[1:], v)
@@ -125,7 +134,8 @@ def rotate(q: Quat, v: Vec3) -> Vec3:
 def rotate_inv(q: Quat, v: Vec3) -> Vec3:
     """Return a world vector in the body frame: q⁻¹ (0, v) q. `(..., 4), (..., 3) -> (..., 3)`.
 
-    >>> jq.rotate_inv(jq.from_rotvec([0, 0, jnp.pi / 2]), [0, 1, 0])
-    Array([1., 0., 0.], dtype=float32)
+    Examples:
+        >>> jq.rotate_inv(jq.from_rotvec([0, 0, jnp.pi / 2]), [0, 1, 0])
+        Array([1., 0., 0.], dtype=float32)
     """
     return rotate(conj(q), v)

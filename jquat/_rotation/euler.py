@@ -39,8 +39,9 @@ def from_euler(angles: Vec3, axes: Axes, *, intrinsic: Intrinsic) -> Quat:
     Intrinsic is q₁ q₂ q₃ and extrinsic q₃ q₂ q₁. Roll, pitch, yaw is `"xyz", intrinsic=False`. `axes` is
     always lower case, because SciPy and MuJoCo give case opposite meanings.
 
-    >>> jq.from_euler([jnp.pi / 2, 0, jnp.pi / 2], "xyz", intrinsic=False)
-    Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
+    Examples:
+        >>> jq.from_euler([jnp.pi / 2, 0, jnp.pi / 2], "xyz", intrinsic=False)
+        Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
     """
     a, b, c = map(about, axes, angles)
     return mul(mul(a, b), c) if intrinsic else mul(mul(c, b), a)
@@ -53,8 +54,9 @@ def to_euler(q: Quat, axes: Axes, *, intrinsic: Intrinsic) -> Vec3:
     The outer angles are in [-π, π]. The middle one is in [0, π] if the outer axes are the same, else in
     [-π/2, π/2]. At gimbal lock the third angle is 0, and the gradient is that of this choice.
 
-    >>> jq.to_euler([1, 1, 1, 1], "xyz", intrinsic=False)
-    Array([1.5708, 0.    , 1.5708], dtype=float32)
+    Examples:
+        >>> jq.to_euler([1, 1, 1, 1], "xyz", intrinsic=False)
+        Array([1.5708, 0.    , 1.5708], dtype=float32)
     """
     # Bernardes and Viollet's method: two planes of q hold the outer angles' half sum and half difference.
     i, j, last = ("xyz".index(axis) for axis in (axes[::-1] if intrinsic else axes))
@@ -92,10 +94,11 @@ def euler_rate_matrix(angles: Vec3, axes: Axes, *, intrinsic: Intrinsic, frame: 
 
     Its columns are the three axes of turning, seen from `frame`. At gimbal lock its rank is 2.
 
-    >>> jq.euler_rate_matrix([0, jnp.pi / 2, 0], "xyz", intrinsic=False)
-    Array([[ 1.,  0., -1.],
-           [ 0.,  1.,  0.],
-           [ 0.,  0.,  0.]], dtype=float32)
+    Examples:
+        >>> jq.euler_rate_matrix([0, jnp.pi / 2, 0], "xyz", intrinsic=False)
+        Array([[ 1.,  0., -1.],
+               [ 0.,  1.,  0.],
+               [ 0.,  0.,  0.]], dtype=float32)
     """
     # Start at the axis furthest from `frame`, and carry all so far through each turn on the way to it.
     order = (0, 1, 2) if intrinsic == (frame == "body") else (2, 1, 0)

@@ -14,8 +14,9 @@ from jquat._rotation.rotvec import from_rotvec, to_rotvec
 def qexp(q: Quat) -> Quat:
     """Return eʷ (cos |u|, sin |u| u / |u|) for q = (w, u). `(..., 4) -> (..., 4)`.
 
-    >>> jq.qexp([0, jnp.pi / 2, 0, 0])
-    Array([0., 1., 0., 0.], dtype=float32)
+    Examples:
+        >>> jq.qexp([0, jnp.pi / 2, 0, 0])
+        Array([0., 1., 0., 0.], dtype=float32)
     """
     return nan_unless(finite(q), jnp.exp(q[0])) * from_rotvec(2 * q[1:])
 
@@ -26,8 +27,9 @@ def qlog(q: Quat) -> Quat:
 
     On the negative real axis, where it has no derivative, the direction is +x and the gradient is finite.
 
-    >>> jq.qlog([-2, 0, 0, 0])
-    Array([0.6931, 3.1416, 0.    , 0.    ], dtype=float32)
+    Examples:
+        >>> jq.qlog([-2, 0, 0, 0])
+        Array([0.6931, 3.1416, 0.    , 0.    ], dtype=float32)
     """
     acute = to_rotvec(q) / 2
     axis = direction(where(q[0] < 0, q[1:], Vector(1.0, 0.0, 0.0)))

@@ -18,8 +18,9 @@ _PARALLEL_EPS = 4
 def from_mrp(p: Vec3) -> Quat:
     """Return (1 - |p|², 2 p) / (1 + |p|²), from modified Rodrigues parameters. `(..., 3) -> (..., 4)`.
 
-    >>> jq.from_mrp([0, 0, 0.5])
-    Array([0.6, 0. , 0. , 0.8], dtype=float32)
+    Examples:
+        >>> jq.from_mrp([0, 0, 0.5])
+        Array([0.6, 0. , 0. , 0.8], dtype=float32)
     """
     r = inverse_length(Vector(1.0, *p))
     return Vector(2 * r * r - 1, *(2 * r * (r * p)))
@@ -29,8 +30,9 @@ def from_mrp(p: Vec3) -> Quat:
 def to_mrp(q: Quat) -> Vec3:
     """Return the axis times tan(θ/4), of length at most 1. `(..., 4) -> (..., 3)`.
 
-    >>> jq.to_mrp([0.6, 0, 0, 0.8])
-    Array([0. , 0. , 0.5], dtype=float32)
+    Examples:
+        >>> jq.to_mrp([0.6, 0, 0, 0.8])
+        Array([0. , 0. , 0.5], dtype=float32)
     """
     return q[1:] / (q[0] + sign_of(q[0]) * length_or_nan(q))
 
@@ -41,8 +43,9 @@ def from_6d(x: Vec6) -> Quat:
 
     `(..., 6) -> (..., 4)`, with w ≥ 0. Zero or parallel columns give NaN.
 
-    >>> jq.from_6d([0, 2, 0, 0, 1, 3])
-    Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
+    Examples:
+        >>> jq.from_6d([0, 2, 0, 0, 1, 3])
+        Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
     """
     first = unit(x[:3])
     normal = cross(first, unit(x[3:]))
@@ -58,8 +61,9 @@ def to_6d(q: Quat) -> Vec6:
 
     Unlike any form with fewer than five numbers, it is continuous over all rotations.
 
-    >>> jq.to_6d([1, 1, 1, 1])
-    Array([0., 1., 0., 0., 0., 1.], dtype=float32)
+    Examples:
+        >>> jq.to_6d([1, 1, 1, 1])
+        Array([0., 1., 0., 0., 0., 1.], dtype=float32)
     """
     first, second, _ = transpose(to_matrix(q))
     return Vector(*first, *second)

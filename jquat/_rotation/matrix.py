@@ -18,10 +18,11 @@ _TOLERANCE = 0.1  # on the entries of MᵀM - I: a rotation typed to two decimal
 def to_matrix(q: Quat) -> Mat3:
     """Return the matrix R with R v = rotate(q, v). `(..., 4) -> (..., 3, 3)`.
 
-    >>> jq.to_matrix([1, 1, 1, 1])
-    Array([[0., 0., 1.],
-           [1., 0., 0.],
-           [0., 1., 0.]], dtype=float32)
+    Examples:
+        >>> jq.to_matrix([1, 1, 1, 1])
+        Array([[0., 0., 1.],
+               [1., 0., 0.],
+               [0., 1., 0.]], dtype=float32)
     """
     q = unit(q)
     return plus_identity(departure(outer(q, q)), 1)
@@ -43,8 +44,9 @@ def from_matrix(m: Mat3) -> Quat:
 
     A reflection, or a matrix with an entry of MᵀM - I beyond 0.1, gives NaN.
 
-    >>> jq.from_matrix([[0, 0, 1], [1, 0, 0], [0, 1, 0]])
-    Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
+    Examples:
+        >>> jq.from_matrix([[0, 0, 1], [1, 0, 0], [0, 1, 0]])
+        Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
     """
     return nan_unless(_is_rotation(m), upper(largest_row(outer_product(m))))
 

@@ -20,8 +20,9 @@ def from_rotvec(v: Vec3) -> Quat:
 
     Any angle is allowed, and the error grows as eps × θ. A full turn gives (-1, 0, 0, 0).
 
-    >>> jq.from_rotvec([1, 0, 0])
-    Array([0.8776, 0.4794, 0.    , 0.    ], dtype=float32)
+    Examples:
+        >>> jq.from_rotvec([1, 0, 0])
+        Array([0.8776, 0.4794, 0.    , 0.    ], dtype=float32)
     """
     cos, slope = cos_sqrt(dot(v, v) * 0.25, 1)
     return Vector(cos, *(-slope * v))
@@ -33,8 +34,9 @@ def to_rotvec(q: Quat) -> Vec3:
 
     At exactly a half turn the stored sign picks the direction, and derivatives are one-sided.
 
-    >>> jq.to_rotvec([1, 0, 0, 1])
-    Array([0.    , 0.    , 1.5708], dtype=float32)
+    Examples:
+        >>> jq.to_rotvec([1, 0, 0, 1])
+        Array([0.    , 0.    , 1.5708], dtype=float32)
     """
     return scaled_log(q, inverse_length(q))
 
@@ -56,8 +58,9 @@ def quat2vel(q: Quat, dt: Scalar = 1.0) -> Vec3:
 
     It goes the short way round. A `dt` of zero gives NaN.
 
-    >>> jq.quat2vel(jq.from_rotvec([0, 0, 0.1]), dt=0.5)
-    Array([0. , 0. , 0.2], dtype=float32)
+    Examples:
+        >>> jq.quat2vel(jq.from_rotvec([0, 0, 0.1]), dt=0.5)
+        Array([0. , 0. , 0.2], dtype=float32)
     """
     return per_time(to_rotvec(q), dt)
 
@@ -71,8 +74,9 @@ def per_time(turn: Any, dt: Array) -> Any:
 def from_axis_angle(axis: Vec3, angle: Scalar) -> Quat:
     """Return Exp(angle axis / |axis|), the turn by `angle` about `axis`. `(..., 3), (...) -> (..., 4)`.
 
-    >>> jq.from_axis_angle([0, 0, 5], jnp.pi / 2)
-    Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
+    Examples:
+        >>> jq.from_axis_angle([0, 0, 5], jnp.pi / 2)
+        Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
     """
     return from_rotvec(angle * unit(axis))
 
@@ -83,8 +87,9 @@ def to_axis_angle(q: Quat) -> tuple[Vec3, Scalar]:
 
     At angle 0, where neither has a derivative, the axis is +x and both gradients are zero.
 
-    >>> jq.to_axis_angle([1, 0, 1, 0])
-    (Array([0., 1., 0.], dtype=float32), Array(1.5708, dtype=float32))
+    Examples:
+        >>> jq.to_axis_angle([1, 0, 1, 0])
+        (Array([0., 1., 0.], dtype=float32), Array(1.5708, dtype=float32))
     """
     return direction(to_rotvec(q)), scaled_angle(q, inverse_length(q))
 
@@ -93,7 +98,8 @@ def to_axis_angle(q: Quat) -> tuple[Vec3, Scalar]:
 def power(q: Quat, t: Scalar) -> Quat:
     """Return Exp(t Log q), which turns `t` times as far as `q`. `(..., 4), (...) -> (..., 4)`.
 
-    >>> jq.power([0, 1, 0, 0], 0.5)
-    Array([0.7071, 0.7071, 0.    , 0.    ], dtype=float32)
+    Examples:
+        >>> jq.power([0, 1, 0, 0], 0.5)
+        Array([0.7071, 0.7071, 0.    , 0.    ], dtype=float32)
     """
     return from_rotvec(t * to_rotvec(q))

@@ -15,8 +15,9 @@ from jquat._rotation.algebra import is_valid
 def from_xyzw(q: Quat) -> Quat:
     """Return (w, x, y, z) from the (x, y, z, w) of SciPy, ROS and Eigen. `(..., 4) -> (..., 4)`.
 
-    >>> jq.from_xyzw([1, 2, 3, 4])
-    Array([4., 1., 2., 3.], dtype=float32)
+    Examples:
+        >>> jq.from_xyzw([1, 2, 3, 4])
+        Array([4., 1., 2., 3.], dtype=float32)
     """
     return Vector(q[3], *q[:3])
 
@@ -25,8 +26,9 @@ def from_xyzw(q: Quat) -> Quat:
 def to_xyzw(q: Quat) -> Quat:
     """Return (x, y, z, w), the order of SciPy, ROS and Eigen. `(..., 4) -> (..., 4)`.
 
-    >>> jq.to_xyzw([4, 1, 2, 3])
-    Array([1., 2., 3., 4.], dtype=float32)
+    Examples:
+        >>> jq.to_xyzw([4, 1, 2, 3])
+        Array([1., 2., 3., 4.], dtype=float32)
     """
     return Vector(*q[1:], q[0])
 
@@ -37,8 +39,9 @@ def canonical(q: Quat) -> Quat:
 
     This puts jumps into a trajectory. `unflip` takes them out.
 
-    >>> jq.canonical([-1, 2, 3, 4])
-    Array([ 1., -2., -3., -4.], dtype=float32)
+    Examples:
+        >>> jq.canonical([-1, 2, 3, 4])
+        Array([ 1., -2., -3., -4.], dtype=float32)
     """
     leading = q[3]
     for part in q[2], q[1], q[0]:
@@ -52,9 +55,10 @@ def unflip(q: Samples, *, axis: int = -2) -> Samples:
 
     The first sample keeps its sign. Invalid samples are stepped over.
 
-    >>> jq.unflip([[4, 1, 1, 1], [-4, -2, -1, -1]])
-    Array([[4., 1., 1., 1.],
-           [4., 2., 1., 1.]], dtype=float32)
+    Examples:
+        >>> jq.unflip([[4, 1, 1, 1], [-4, -2, -1, -1]])
+        Array([[4., 1., 1., 1.],
+               [4., 2., 1., 1.]], dtype=float32)
     """
     axis = sample_axis("jquat.unflip", q, axis) % q[0].ndim
     valid = is_valid(q)

@@ -29,8 +29,9 @@ def relative(target: Quat, origin: Quat, *, frame: Frame = "body") -> Quat:
 
     It is origin⁻¹ target in the body frame, and target origin⁻¹ in the world frame.
 
-    >>> jq.relative([0, 0, 0, 1], [1, 0, 0, 1])
-    Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
+    Examples:
+        >>> jq.relative([0, 0, 0, 1], [1, 0, 0, 1])
+        Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
     """
     # Nearby attitudes subtract exactly, so taking ±origin off first keeps a small angle's digits.
     overlap = dot(target, origin)
@@ -45,8 +46,9 @@ def minus(target: Quat, origin: Quat, *, frame: Frame = "body") -> Vec3:
 
     An item with an invalid quaternion is NaN and adds nothing to any gradient.
 
-    >>> jq.minus(jq.from_rotvec([0, 0, 0.5]), jq.from_rotvec([0, 0, 0.2]))
-    Array([0. , 0. , 0.3], dtype=float32)
+    Examples:
+        >>> jq.minus(jq.from_rotvec([0, 0, 0.5]), jq.from_rotvec([0, 0, 0.2]))
+        Array([0. , 0. , 0.3], dtype=float32)
     """
     turn, valid = masked_relative(target, origin, frame)
     return nan_unless(valid, scaled_log(turn))
@@ -58,8 +60,9 @@ def plus(q: Quat, delta: Vec3, *, frame: Frame = "body") -> Quat:
 
     It is q Exp(delta) in the body frame, and Exp(delta) q in the world frame.
 
-    >>> jq.plus([1, 0, 0, 1], [jnp.pi / 2, 0, 0])
-    Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
+    Examples:
+        >>> jq.plus([1, 0, 0, 1], [jnp.pi / 2, 0, 0])
+        Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
     """
     return compose(unit(q), from_rotvec(delta), frame)
 
@@ -70,7 +73,8 @@ def derivative(q: Quat, omega: Vec3, *, frame: Frame = "body") -> Quat:
 
     It is q (0, omega) / 2 in the body frame, and (0, omega) q / 2 in the world frame.
 
-    >>> jq.derivative([1, 0, 0, 0], [0, 0, 2])
-    Array([0., 0., 0., 1.], dtype=float32)
+    Examples:
+        >>> jq.derivative([1, 0, 0, 0], [0, 0, 2])
+        Array([0., 0., 0., 1.], dtype=float32)
     """
     return compose(q, pure(omega * 0.5), frame)

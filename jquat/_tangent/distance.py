@@ -17,8 +17,9 @@ def angle(q: Quat) -> Scalar:
 
     At 0, where it has no derivative, the gradient is zero.
 
-    >>> jq.angle([1, 0, 0, 1])
-    Array(1.5708, dtype=float32)
+    Examples:
+        >>> jq.angle([1, 0, 0, 1])
+        Array(1.5708, dtype=float32)
     """
     return scaled_angle(q, inverse_length(q))
 
@@ -29,8 +30,9 @@ def distance(a: Quat, b: Quat) -> Scalar:
 
     At 0, where it has no derivative, the gradient is zero. Optimise `distance_sq` instead.
 
-    >>> jq.distance([1, 0, 0, 1], [1, 0, 0, -1])
-    Array(3.1416, dtype=float32)
+    Examples:
+        >>> jq.distance([1, 0, 0, 1], [1, 0, 0, -1])
+        Array(3.1416, dtype=float32)
     """
     turn, valid = masked_relative(a, b)
     return nan_unless(valid, scaled_angle(turn))
@@ -42,8 +44,9 @@ def distance_sq(a: Quat, b: Quat) -> Scalar:
 
     It is smooth at a = b, with Hessian 2 I in the tangent space, and still slopes at a half turn.
 
-    >>> jq.distance_sq(jq.from_rotvec([0.3, 0, 0]), jq.identity())
-    Array(0.09, dtype=float32)
+    Examples:
+        >>> jq.distance_sq(jq.from_rotvec([0.3, 0, 0]), jq.identity())
+        Array(0.09, dtype=float32)
     """
     turn, valid = masked_relative(a, b)
     v = scaled_log(turn)
@@ -56,8 +59,9 @@ def chordal_distance_sq(a: Quat, b: Quat) -> Scalar:
 
     It is smooth everywhere, and so is flat at a half turn.
 
-    >>> jq.chordal_distance_sq([0, 1, 0, 0], [1, 0, 0, 0])
-    Array(8., dtype=float32)
+    Examples:
+        >>> jq.chordal_distance_sq([0, 1, 0, 0], [1, 0, 0, 0])
+        Array(8., dtype=float32)
     """
     turn, valid = masked_relative(a, b)
     return nan_unless(valid, 8 * dot(turn[1:], turn[1:]))
@@ -67,7 +71,8 @@ def chordal_distance_sq(a: Quat, b: Quat) -> Scalar:
 def isclose(a: Quat, b: Quat, *, atol: Scalar = 1e-5) -> Array:
     """Return distance(a, b) ≤ atol, in radians, so q is close to -q. `(..., 4), (..., 4) -> (...)`.
 
-    >>> jq.isclose([1, 0, 0, 0], [-2, 0, 0, 0])
-    Array(True, dtype=bool)
+    Examples:
+        >>> jq.isclose([1, 0, 0, 0], [-2, 0, 0, 0])
+        Array(True, dtype=bool)
     """
     return distance(a, b) <= atol

@@ -15,10 +15,11 @@ from jquat._base.vectors import Vector, cross, dot
 def hat(v: Vec3) -> Mat3:
     """Return the matrix with hat(v) @ x = v × x. `(..., 3) -> (..., 3, 3)`.
 
-    >>> jq.hat([1, 2, 3])
-    Array([[ 0., -3.,  2.],
-           [ 3.,  0., -1.],
-           [-2.,  1.,  0.]], dtype=float32)
+    Examples:
+        >>> jq.hat([1, 2, 3])
+        Array([[ 0., -3.,  2.],
+               [ 3.,  0., -1.],
+               [-2.,  1.,  0.]], dtype=float32)
     """
     x, y, z = v
     return Vector(Vector(0.0, -z, y), Vector(z, 0.0, -x), Vector(-y, x, 0.0))
@@ -28,8 +29,9 @@ def hat(v: Vec3) -> Mat3:
 def vee(m: Mat3) -> Vec3:
     """Return the v with hat(v) = (m - mᵀ) / 2, which undoes `hat`. `(..., 3, 3) -> (..., 3)`.
 
-    >>> jq.vee(jq.hat([1, 2, 3]))
-    Array([1., 2., 3.], dtype=float32)
+    Examples:
+        >>> jq.vee(jq.hat([1, 2, 3]))
+        Array([1., 2., 3.], dtype=float32)
     """
     return Vector(m[2][1] - m[1][2], m[0][2] - m[2][0], m[1][0] - m[0][1]) / 2
 
@@ -40,8 +42,9 @@ def left_jacobian(v: Vec3) -> Mat3:
 
     Jl = I + (1 - cos θ) / θ² hat(v) + (θ - sin θ) / θ³ hat(v)², with θ = |v|.
 
-    >>> jq.left_jacobian([0, 0, jnp.pi / 2])[0]
-    Array([ 0.6366, -0.6366,  0.    ], dtype=float32)
+    Examples:
+        >>> jq.left_jacobian([0, 0, jnp.pi / 2])[0]
+        Array([ 0.6366, -0.6366,  0.    ], dtype=float32)
     """
     return _matrix(v, *_coefficients(v))
 
@@ -50,8 +53,9 @@ def left_jacobian(v: Vec3) -> Mat3:
 def right_jacobian(v: Vec3) -> Mat3:
     """Return the Jr with Exp(v + d) ≈ Exp(v) Exp(Jr d), which is Jl(-v). `(..., 3) -> (..., 3, 3)`.
 
-    >>> jq.right_jacobian([0, 0, jnp.pi / 2])[0]
-    Array([0.6366, 0.6366, 0.    ], dtype=float32)
+    Examples:
+        >>> jq.right_jacobian([0, 0, jnp.pi / 2])[0]
+        Array([0.6366, 0.6366, 0.    ], dtype=float32)
     """
     return left_jacobian(-v)
 
@@ -62,8 +66,9 @@ def left_jacobian_inv(v: Vec3) -> Mat3:
 
     It is singular at whole turns, θ = 2π, 4π and so on.
 
-    >>> jq.left_jacobian_inv([0, 0, jnp.pi / 2])[0]
-    Array([0.7854, 0.7854, 0.    ], dtype=float32)
+    Examples:
+        >>> jq.left_jacobian_inv([0, 0, jnp.pi / 2])[0]
+        Array([0.7854, 0.7854, 0.    ], dtype=float32)
     """
     return _matrix(v, *_inverse_coefficients(v))
 
@@ -72,8 +77,9 @@ def left_jacobian_inv(v: Vec3) -> Mat3:
 def right_jacobian_inv(v: Vec3) -> Mat3:
     """Return Jr⁻¹, which is Jl⁻¹(-v). `(..., 3) -> (..., 3, 3)`.
 
-    >>> jq.right_jacobian_inv([0, 0, jnp.pi / 2])[0]
-    Array([ 0.7854, -0.7854,  0.    ], dtype=float32)
+    Examples:
+        >>> jq.right_jacobian_inv([0, 0, jnp.pi / 2])[0]
+        Array([ 0.7854, -0.7854,  0.    ], dtype=float32)
     """
     return left_jacobian_inv(-v)
 
