@@ -19,7 +19,7 @@ from jquat._estimate.directions import from_two_vectors
 from jquat._joints import layouts
 from jquat._rotation.algebra import conj, mul, pure
 from jquat._rotation.euler import about, cos_sin
-from jquat._rotation.matrix import departure, outer_product
+from jquat._rotation.matrix import departure, quaternion_products
 from jquat._rotation.rotvec import from_rotvec, per_time, quat2vel, to_rotvec
 from jquat._tangent.difference import compose, derivative, relative
 
@@ -139,7 +139,7 @@ def mat2Quat(mat: Mat9) -> Quat:
         Array([-0.5,  0.5,  0.5,  0.5], dtype=float32)
     """
     m = Vector(mat[:3], mat[3:6], mat[6:])
-    (w, x, y, z), xx, yy, zz = outer_product(m), mat[0], mat[4], mat[8]
+    (w, x, y, z), xx, yy, zz = quaternion_products(m), mat[0], mat[4], mat[8]
     return unit(where(trace(m) > 0, w, where((xx > yy) & (xx > zz), x, where(yy > zz, y, z))))
 
 

@@ -95,7 +95,7 @@ def test_a_model_with_every_joint(rng):
 
 def test_joint_lists():
     assert_close(mju.integratePos([mujoco.mjtJoint.mjJNT_HINGE], [1], [2], 0.5), [2])
-    assert_close(mju.integratePos((1,), ONE, Z, 1), turn(Z))
+    assert_close(mju.integratePos(*map(jax.numpy.array, ([1], ONE, Z)), 1.0), turn(Z))
     assert mju.integratePos([], np.zeros(0), np.zeros(0), 1).shape == (0,)
     with pytest.raises(ValueError, match=r"jnt_type is \(4,\)"):
         mju.integratePos([4], ONE, Z, 1)

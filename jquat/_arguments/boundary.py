@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from jquat._arguments.contract import Contract
-from jquat._base.iteration import SOLUTION
+from jquat._base.recomputing import recomputed
 from jquat._base.vectors import Vector
 
 P = ParamSpec("P")
@@ -16,7 +16,6 @@ R = TypeVar("R")
 
 # Inlined while tracing, a call costs an enclosing program nothing. Newer JAX has its own name for that.
 _INLINE: Any = jax.Inline.JAX_EARLY if hasattr(jax, "Inline") else True
-_KEEP_SOLUTIONS = jax.checkpoint_policies.save_only_these_names(SOLUTION)
 _READY_FOR_JIT = (jax.Array, float, str, bool)
 
 
@@ -39,10 +38,7 @@ def public(body: Callable[P, R]) -> Callable[P, R]:
             results = plain(**arguments | contract.unpacked(arrays))
             return jax.tree.map(lambda value: _as_array(value, dtype), results, is_leaf=_is_vector)
 
-        if not contract.is_elementwise:
-            return kernel(arrays)
-        # Recomputing is cheaper than keeping each intermediate, above all in a scan.
-        return jax.checkpoint(kernel, prevent_cse=False, policy=_KEEP_SOLUTIONS)(arrays)
+        return recomputed(kernel)(arrays) if contract.is_elementwise else kernel(arrays)
 
     # A callback may close over tracers or changing state, which a cache keyed on it would freeze.
     run = checked if contract.has_callback else jax.jit(checked, static_argnames=contract.static, inline=_INLINE)
@@ -50,7 +46,7 @@ def public(body: Callable[P, R]) -> Callable[P, R]:
     @wraps(body)
     def call(*args: Any, **kwargs: Any) -> Any:
         values = (*args, *kwargs.values())
-        if not contract.clock and all(isinstance(value, _READY_FOR_JIT) for value in values):
+        if not contract.needs_host and all(isinstance(value, _READY_FOR_JIT) for value in values):
             return run(*args, **kwargs)
         if any(map(_is_vector, values)):
             return body(*args, **kwargs)

@@ -1,7 +1,7 @@
 """What a public function's annotations ask of its arguments."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import jax
@@ -30,6 +30,7 @@ class Contract:
             shape.rank == len(shape.axes) and shape.leading == "broadcast" for shape in self.shapes.values()
         )
         self.clock = next((name for name, shape in self.shapes.items() if shape.clock == "sets"), None)
+        self.needs_host = bool(self.clock) or any(get_origin(hint) is Sequence for hint in hints.values())
 
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         try:

@@ -40,16 +40,24 @@ def accumulate(combine: Combine, start: Vector, items: Vector) -> Vector:
 
 
 def _by_pairs(combine: Combine, levels: int, finish: Callable[..., Array], first: Array, items: Array) -> Array:
-    """Return the total before each item, as the two functions below do."""
+    """Return the total before each item, halving the work `levels` times before `finish` does the rest."""
     if levels == 0:
         return finish(first, items)
-    *batch, count, size = items.shape
-    pairs = Vector.of(items.reshape(*batch, count // 2, 2 * size))
+    size = items.shape[-1]
+    pairs = Vector.of(_regrouped(items, 2 * size))
     even = Vector.of(_by_pairs(combine, levels - 1, finish, first, combine(pairs[:size], pairs[size:]).array()))
-    return Vector(*even, *combine(even, pairs[:size])).array().reshape(*first.shape[:-1], count, size)
+    return _regrouped(Vector(*even, *combine(even, pairs[:size])).array(), size)
+
+
+def _regrouped(rows: Array, width: int) -> Array:
+    """Reshape the last two axes. Explicit sharding follows a merge or a split, but not both at once."""
+    *batch, count, size = rows.shape
+    return rows.reshape(*batch, count * size).reshape(*batch, count * size // width, width)
 
 
 def in_a_loop(combine: Combine, first: Array, items: Array) -> Array:
+    """Return the total before each item, one after another."""
+
     def advance(total: Array, item: Array) -> tuple[Array, Array]:
         return combine(Vector.of(total), Vector.of(item)).array(), total
 
@@ -57,6 +65,7 @@ def in_a_loop(combine: Combine, first: Array, items: Array) -> Array:
 
 
 def by_doubling(combine: Combine, first: Array, items: Array) -> Array:
+    """Return the total before each item, all at once: each level doubles how far back every total reaches."""
     totals = chain(first[..., None, :], items[..., :-1, :], axis=-2)
     for level in range((items.shape[-2] - 1).bit_length()):
         reach = 2**level

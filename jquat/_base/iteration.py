@@ -10,8 +10,6 @@ from jax import Array
 from jquat._base.invalid import nan_unless
 from jquat._base.vectors import Vector, where
 
-SOLUTION = "jquat_solution"  # the `checkpoint_name` of what is too dear to recompute in a backward pass
-
 _MOST_ROUNDS = 1000
 _PATIENCE = 6  # rounds without a smaller change, once the change is small
 

@@ -1,18 +1,22 @@
 """Lengths and directions. An invalid vector becomes NaN here, in arithmetic that a kernel needs anyway."""
 
-from functools import reduce
-
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.vectors import Vector, basis, dot, where
+from jquat._base.vectors import Vector, basis, dot, largest, where
 
 
 def in_range(square: Array) -> Array:
     """Whether a squared length is far enough from underflow and overflow for products to be safe."""
     least = float(jnp.finfo(square.dtype).tiny) ** 0.8  # lengths from 1e-15 to 1e15 in float32
     return (square > least) & (square < 1 / least)
+
+
+def has_reciprocal(x: Array) -> Array:
+    """Whether `x` is positive, and neither it nor 1 / x is flushed to zero."""
+    tiny = float(jnp.finfo(x.dtype).tiny)
+    return (x >= tiny) & (x <= 1 / tiny)
 
 
 @jax.custom_jvp
@@ -58,7 +62,7 @@ def direction(v: Vector) -> Vector:
 
 def _rescaled(v: Vector) -> tuple[Vector, Array]:
     """Return a vector whose square is safe, and the factor that makes it `v` again."""
-    size = reduce(jnp.maximum, jax.lax.stop_gradient(v).map(jnp.abs))
+    size = largest(v)
     reach = size.dtype.type(2.0 ** (jnp.finfo(size.dtype).maxexp * 2 // 3))  # a power of two scales exactly
     small, large = size < reach**-0.5, size > reach**0.5
     up, down = (jnp.where(small, x, jnp.where(large, 1 / x, 1)) for x in (reach, 1 / reach))

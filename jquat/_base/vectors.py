@@ -92,6 +92,11 @@ def finite(v: Vector) -> Array:
     return every(jnp.isfinite(part) for part in jax.tree.leaves(v))
 
 
+def largest(v: Vector) -> Array:
+    """Return the largest magnitude among the components, as a scale that passes no gradient."""
+    return reduce(jnp.maximum, map(jnp.abs, jax.tree.leaves(jax.lax.stop_gradient(v))))
+
+
 def where(condition: Array, a: Vector, b: Vector) -> Vector:
     return a.map(lambda x, y: jnp.where(condition, x, y), b)
 

@@ -4,14 +4,15 @@ from typing import Literal
 
 import jax
 import jax.numpy as jnp
+from jax import Array
 
 from jquat._arguments.boundary import public
 from jquat._arguments.shapes import per_sample, sample_axis
 from jquat._arguments.types import PerSample, Quat, Samples
 from jquat._base.invalid import nan_unless
-from jquat._base.length import or_basis
+from jquat._base.length import inverse_length, or_basis
 from jquat._base.matrices import plus_identity, trace
-from jquat._base.vectors import Vector, dot
+from jquat._base.vectors import Vector
 from jquat._estimate.karcher import karcher_mean
 from jquat._estimate.solver import best_rotation
 from jquat._estimate.weights import shares_of
@@ -43,10 +44,14 @@ def mean(
     q, usable = or_basis(q)
     shares, valid = shares_of(weights, usable, axis)
     q, shares = jax.tree.map(lambda x: jnp.moveaxis(x, axis, -1), (q.stored(), shares))
-    # The sum of the rotation matrices is linear in that of q qᵀ, which is one matrix product.
-    weighted = (shares / dot(q, q) * q).array()
-    products = Vector.of(jnp.einsum("...ni,...nj->...ij", weighted, q.array(), precision="highest"), 2)
-    center, _ = best_rotation(plus_identity(departure(products), trace(products)))
+    center, _ = best_rotation(_mean_matrix(q, shares))
     if metric == "geodesic":
         center = karcher_mean(q, shares, center)
     return nan_unless(valid, center)
+
+
+def _mean_matrix(q: Vector, shares: Array) -> Vector:
+    """Return Σ shares × to_matrix(q). It is linear in the sum of q qᵀ, which is one matrix product."""
+    r = inverse_length(q)
+    products = jnp.einsum("...ni,...nj->...ij", (shares * r * r * q).array(), q.array(), precision="highest")
+    return plus_identity(departure(Vector.of(products, 2)), trace(Vector.of(products, 2)))

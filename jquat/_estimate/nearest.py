@@ -17,5 +17,5 @@ def nearest_rotation(m: Mat3) -> Quat:
         >>> jq.to_rotvec(jq.nearest_rotation([[1, 1, 0], [0, 1, 0], [0, 0, 1]]))
         Array([ 0.    ,  0.    , -0.4636], dtype=float32)
     """
-    q, nonzero = best_rotation(m)
-    return nan_unless(nonzero, q)
+    q, solvable = best_rotation(m)
+    return nan_unless(solvable, q)

@@ -31,9 +31,9 @@ def from_vector_pairs(source: Vectors, target: Vectors, weights: PairWeights = N
     shares, valid = shares_of(jnp.ones((), source[0].dtype) if weights is None else weights, usable, -1)
     source, target = (where(usable, v, v.map(jnp.zeros_like)) for v in (source, target))
     target = shares * target
-    q, nonzero = best_rotation(_sum(outer(target, source)))
+    q, solvable = best_rotation(_sum(outer(target, source)))
     twist = _remaining_twist(rotate(take(q, None), source).stored(), target)
-    return nan_unless(valid & nonzero, upper(mul(twist, q)))
+    return nan_unless(valid & solvable, upper(mul(twist, q)))
 
 
 def _remaining_twist(source: Vector, target: Vector) -> Vector:

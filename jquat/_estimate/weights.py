@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.length import in_range
+from jquat._base.length import has_reciprocal
 
 
 def shares_of(weights: Array, usable: Array, axis: int) -> tuple[Array, Array]:
@@ -12,5 +12,5 @@ def shares_of(weights: Array, usable: Array, axis: int) -> tuple[Array, Array]:
     valid = ((weights == 0) | (usable & (weights > 0))).all(axis)
     weights = jnp.where(usable, weights, 0)
     total = jax.lax.stop_gradient(weights.sum(axis, keepdims=True))  # no result depends on the scale
-    summable = in_range(total)
+    summable = has_reciprocal(total)
     return jnp.where(summable, weights, 0) / jnp.where(summable, total, 1), valid & summable.squeeze(axis)

@@ -5,7 +5,7 @@ halves the error per round, in time and memory linear in the keys.
 """
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import jax
@@ -15,7 +15,7 @@ from jax import Array
 from jquat._base.iteration import converge
 from jquat._base.matrices import plus_identity, solve, transpose
 from jquat._base.sequences import chain, earlier, first, last, later
-from jquat._base.vectors import Vector, basis, dot
+from jquat._base.vectors import Vector, basis, dot, largest
 from jquat._tangent.jacobians import left_jacobian_inv_times, left_jacobian_times
 
 
@@ -83,5 +83,5 @@ def _jacobi(own: Vector, response: Callable[[Vector], Vector], b: Vector) -> Vec
 def _corrected(x: Vector, error: Vector, scale: Vector) -> tuple[Vector, Array]:
     """Return `x` less `error`, and each curve's largest change relative to `x` and `scale`."""
     error = error.stored()
-    change, *sizes = (reduce(jnp.maximum, v.map(jnp.abs)).max(-1, keepdims=True) for v in (error, x, scale))
+    change, *sizes = (largest(v).max(-1, keepdims=True) for v in (error, x, scale))
     return x - error, change / (sum(sizes) + change + jnp.finfo(change.dtype).tiny)

@@ -1,4 +1,4 @@
-"""The running product of a series of turns, which is what a rollout is."""
+"""The running product of a series of turns."""
 
 from functools import partial
 

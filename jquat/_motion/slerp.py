@@ -1,13 +1,14 @@
 """Interpolation along the short arc between two attitudes."""
 
 import jax
+from jax import Array
 
 from jquat._arguments.boundary import public
 from jquat._arguments.types import Quat, Scalar
 from jquat._base.length import inverse_length, unit
 from jquat._base.rounding import with_value
 from jquat._base.series import arc, cos_sqrt
-from jquat._base.vectors import dot, sign_of
+from jquat._base.vectors import Vector, dot, sign_of
 
 
 @public
@@ -25,15 +26,18 @@ def slerp(a: Quat, b: Quat, t: Scalar) -> Quat:
     ra, rb = inverse_length(a), sign_of(overlap) * inverse_length(b)
     cos_phi = overlap * ra * rb
     across = rb * b - cos_phi * ra * a
-    # Only |across| keeps the digits of a small sin φ. Measuring a doubled copy lets XLA fuse both uses.
-    doubled = 2 * rb * b - 2 * (cos_phi * ra) * a
-    sin_sq = with_value((1 - cos_phi) * (1 + cos_phi), dot(doubled, doubled) / 4)
     stretch = t * arc(1 - cos_phi, 0)
-    cos, slope = cos_sqrt(stretch * stretch * sin_sq, 1)
+    cos, slope = cos_sqrt(stretch * stretch * _sin_sq(a, b, ra, rb, cos_phi), 1)
     weight = -2 * slope * stretch
     # Far extrapolation would magnify what rounding has left of `a` in `across`.
     leftover = jax.lax.stop_gradient(dot(across, a) * ra)
     return (cos - weight * leftover) * ra * a + weight * across
+
+
+def _sin_sq(a: Vector, b: Vector, ra: Array, rb: Array, cos_phi: Array) -> Array:
+    # Only |across| keeps the digits of a small sin φ. Measuring a doubled copy lets XLA fuse both uses.
+    doubled = 2 * rb * b - 2 * (cos_phi * ra) * a
+    return with_value((1 - cos_phi) * (1 + cos_phi), dot(doubled, doubled) / 4)
 
 
 @public

@@ -10,10 +10,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jax.ad_checkpoint import checkpoint_name
 
-from jquat._base.iteration import SOLUTION
 from jquat._base.matrices import determinant, product, solve, times
+from jquat._base.recomputing import kept
 from jquat._base.vectors import Vector, cross, dot
 from jquat._rotation.rotvec import from_rotvec
 from jquat._tangent.jacobians import hat, right_jacobian
@@ -41,7 +40,7 @@ def _solved(omega: Vector, inertia: Vector, h: Array) -> Vector:
 @_solved.defjvp
 def _solved_jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Vector, Vector]:
     # The solution moves so that the residual stays zero.
-    change = Vector.of(checkpoint_name(_solved(*primals).array(), SOLUTION))
+    change = kept(_solved(*primals))
     _, dresidual = jax.jvp(partial(_residual, change), primals, tangents)
     return change, -solve(_slope(change, *primals), dresidual.stored()).stored()
 

@@ -63,23 +63,31 @@ def to_euler(q: Quat, axes: Axes, *, intrinsic: Intrinsic) -> Vec3:
     handed = 1 if (j - i) % 3 == 1 else -1
     w, a, b, c = q[0], q[1 + i], q[1 + j], handed * q[4 - i - j]
     planes = (Vector(w, a), Vector(b, c)) if i == last else (Vector(w - b, a + c), Vector(w + b, c - a))
-    (half_sum, half_difference), (near, far) = map(direction, planes), map(length, planes)
-
-    lock, side = _LOCK_EPS * jnp.finfo(w.dtype).eps, 1 if intrinsic else -1
-    (sx, sy), (dx, dy) = (
-        where(near <= lock * far, Vector(half_difference[0], side * half_difference[1]), half_sum),
-        where(far <= lock * near, Vector(half_sum[0], side * half_sum[1]), half_difference),
-    )
-    first, third = _phase(sx * dx + sy * dy, sy * dx - sx * dy), _phase(sx * dx - sy * dy, sy * dx + sx * dy)
+    first, third = _outer_angles(*planes, spare_first=intrinsic)
 
     r = inverse_length(q)
-    near, far = near * r, far * r
+    near, far = (length(plane) * r for plane in planes)
     if i == last:
         middle = _phase((near - far) * (near + far), 2 * near * far)
     else:
         middle = trimmed(_phase(near * far, 2 * (w * b - a * c) * r * r), -jnp.pi / 2, jnp.pi / 2)
         third = handed * third
     return nan_unless(r > 0, Vector(third, middle, first) if intrinsic else Vector(first, middle, third))
+
+
+def _outer_angles(half_sum: Vector, half_difference: Vector, spare_first: bool) -> tuple[Array, Array]:
+    """Return the difference and the sum of two plane vectors' phases.
+
+    At gimbal lock one vector vanishes. It then mirrors the other, so that the spare angle is 0.
+    """
+    lock, side = _LOCK_EPS * jnp.finfo(half_sum[0].dtype).eps, 1 if spare_first else -1
+
+    def or_mirror(v: Vector, other: Vector) -> Vector:
+        x, y = direction(other)
+        return where(length(v) <= lock * length(other), Vector(x, side * y), direction(v))
+
+    (sx, sy), (dx, dy) = or_mirror(half_sum, half_difference), or_mirror(half_difference, half_sum)
+    return _phase(sx * dx + sy * dy, sy * dx - sx * dy), _phase(sx * dx - sy * dy, sy * dx + sx * dy)
 
 
 def _phase(cos: Array, sin: Array) -> Array:

@@ -9,7 +9,7 @@ from jquat._base.length import inverse_length, length_or_nan, unit
 from jquat._base.matrices import transpose
 from jquat._base.vectors import Vector, cross, dot, sign_of
 from jquat._rotation.algebra import upper
-from jquat._rotation.matrix import largest_row, outer_product, to_matrix
+from jquat._rotation.matrix import largest_row, quaternion_products, to_matrix
 
 _PARALLEL_EPS = 4
 
@@ -52,7 +52,7 @@ def from_6d(x: Vec6) -> Quat:
     apart = dot(normal, normal) > (_PARALLEL_EPS * jnp.finfo(x[0].dtype).eps) ** 2
     second = unit(cross(normal, first))
     m = transpose(Vector(first, second, cross(first, second)))
-    return nan_unless(apart, upper(largest_row(outer_product(m))))
+    return nan_unless(apart, upper(largest_row(quaternion_products(m))))
 
 
 @public

@@ -48,10 +48,10 @@ def from_matrix(m: Mat3) -> Quat:
         >>> jq.from_matrix([[0, 0, 1], [1, 0, 0], [0, 1, 0]])
         Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
     """
-    return nan_unless(_is_rotation(m), upper(largest_row(outer_product(m))))
+    return nan_unless(_is_rotation(m), upper(largest_row(quaternion_products(m))))
 
 
-def outer_product(m: Vector) -> Vector:
+def quaternion_products(m: Vector) -> Vector:
     """Return the entries of 4 q qᵀ, which are linear in those of q's rotation matrix `m`."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = m
     return Vector(

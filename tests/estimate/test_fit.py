@@ -106,9 +106,14 @@ def test_weights(rng):
     assert_close(jq.mean(dropout, [1, 2, 3, 0]), jq.mean(q, [1, 2, 3]))
     assert np.isnan(jq.mean(dropout, [[1, 1, 1, 1], [1, 1, -1, 0], [0, 0, 0, 0]])).all()
     assert np.isnan(jq.mean(np.zeros((0, 4)))).all()
+    assert_close(jq.mean(np.float32(q), np.float32([1, 2, 3]) * 1e-35), jq.mean(q, [1, 2, 3]))
     # A sample of weight 0 still has a derivative in its weight.
     slope = jax.jit(jax.grad(lambda w: jq.to_rotvec(jq.mean(np.array([ONE, turn(Z), np.nan * ONE]), w))[2]))
     assert_close(slope(np.array([1.0, 0, 0])), [0, np.sin(1), 0])
+
+
+def test_a_matrix_too_large_to_scale_gives_nan():
+    assert np.isnan(jq.nearest_rotation(np.float32(2e38 * np.eye(3)[[1, 2, 0]]))).all()
 
 
 def test_ties_give_one_of_the_best():

@@ -141,7 +141,7 @@ CASES = {
     "left_jacobian_inv": case(jq.left_jacobian_inv, VECTOR),
     "right_jacobian_inv": case(jq.right_jacobian_inv, VECTOR),
     "nearest_rotation": case(jq.nearest_rotation, normal(3, 3, any_length=True, zero_is_invalid=True), unit=True),
-    "mean": case(lambda q, w: jq.mean(q, w, metric="geodesic"), ROTATIONS, WEIGHTS, unit=True),
+    "mean": case(lambda q, w: (jq.mean(q, w), jq.mean(q, w, metric="geodesic")), ROTATIONS, WEIGHTS, unit=True),
     "from_vector_pairs": case(jq.from_vector_pairs, VECTORS, VECTORS, WEIGHTS, unit=True),
     "from_two_vectors": case(jq.from_two_vectors, AXIS, AXIS, unit=True),
     "swing_twist": case(jq.swing_twist, ROTATION, AXIS, unit=True),
