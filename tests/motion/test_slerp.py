@@ -21,6 +21,7 @@ def test_slerp_and_nlerp_over_120_degrees():
 def test_signs(blend, dtype, rng):
     q = quats(rng).astype(dtype)
     assert_close(blend(q, -q, [0, 0.3, 1, 5]), [q] * 4)
+    assert_close(blend(ONE, -turn(2 * Z), 0.5), turn(Z))  # the short way
     assert_close(blend(ONE, [[0, 1, 0, 0], [0, -1, 0, 0]], 0.5), [[S, S, 0, 0], [S, -S, 0, 0]])
 
 
