@@ -38,7 +38,7 @@ def test_qexp_is_the_matrix_exponential_and_qlog_undoes_it(dtype, rng):
 
 def test_qexp_and_qlog_on_the_real_axis():
     assert_close(jax.jacrev(jq.qexp)(0 * ONE), np.eye(4))
-    assert_close(jax.jacrev(jq.qlog)(2 * ONE), np.eye(4) / 2)
-    assert_close(jax.hessian(jq.qlog)(ONE)[0], np.diag([-1, 1, 1, 1]))
+    assert_close(jax.jit(jax.jacrev(jq.qlog))(2 * ONE), np.eye(4) / 2)
+    assert_close(jax.jit(jax.hessian(jq.qlog))(ONE)[0], np.diag([-1, 1, 1, 1]))
     assert_close(jq.qexp(jq.qlog(-2 * ONE)), -2 * ONE)
-    assert np.isfinite(jax.jacrev(jq.qlog)(-ONE)).all()
+    assert np.isfinite(jax.jit(jax.jacrev(jq.qlog))(-ONE)).all()

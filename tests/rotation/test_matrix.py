@@ -29,8 +29,8 @@ def test_derivatives_at_a_half_turn(dtype):
 
     zero = np.zeros(3, dtype)
     assert_close(flipped(zero), [0, 1, 0, 0])
-    assert_close(jax.jacrev(flipped)(zero), np.array([[-1, 0, 0], [0, 0, 0], [0, 0, -1], [0, 1, 0]]) / 2)
-    assert_close(jax.hessian(flipped)(zero)[1], -np.eye(3) / 4)
+    assert_close(jax.jit(jax.jacrev(flipped))(zero), np.array([[-1, 0, 0], [0, 0, 0], [0, 0, -1], [0, 1, 0]]) / 2)
+    assert_close(jax.jit(jax.hessian(flipped))(zero)[1], -np.eye(3) / 4)
 
 
 def test_a_half_turn_about_a_diagonal():

@@ -55,8 +55,8 @@ def test_losses_are_bowls_at_zero_error(distance, curvature, dtype, rng):
     zero = np.zeros(3, dtype)
     for q in np.array([ONE, -ONE, quats(rng)], dtype):
         assert_close(loss(zero, q), 0)
-        assert_close(jax.grad(loss)(zero, q), 0)
-        assert_close(jax.hessian(loss)(zero, q), curvature * np.eye(3))
+        assert_close(jax.jit(jax.grad(loss))(zero, q), 0)
+        assert_close(jax.jit(jax.hessian(loss))(zero, q), curvature * np.eye(3))
 
 
 @pytest.mark.parametrize("difference", [jq.minus, jq.distance, jq.distance_sq, jq.chordal_distance_sq])
