@@ -12,6 +12,7 @@ from jax import Array
 
 from jquat._arguments.boundary import public
 from jquat._arguments.types import Quat, Scalar, Shape, Vec3
+from jquat._base.invalid import nan_safe
 from jquat._base.length import unit
 from jquat._base.matrices import entries, outer, plus_identity, trace
 from jquat._base.vectors import Vector, basis, cross, dot, every, where
@@ -220,7 +221,8 @@ def integratePos(jnt_type: Sequence[int], qpos: Positions, qvel: Velocities, dt:
     positions, velocities = layouts("jquat.mju.integratePos", jnt_type)
     x, q = positions.split("jquat.mju.integratePos: qpos", qpos)
     v, omega = velocities.split("jquat.mju.integratePos: qvel", qvel)
-    return positions.join(x + dt[..., None] * v, quatIntegrate(q, omega, dt[..., None]))
+    moved = nan_safe(lambda x, v, dt: x + dt * v)(x, v, dt[..., None])
+    return positions.join(moved, nan_safe(quatIntegrate)(q, omega, dt[..., None]))
 
 
 @public
@@ -233,7 +235,7 @@ def differentiatePos(jnt_type: Sequence[int], dt: Scalar, qpos1: Positions, qpos
     """
     positions, velocities = layouts("jquat.mju.differentiatePos", jnt_type)
     (x1, q1), (x2, q2) = (positions.split("jquat.mju.differentiatePos: qpos1", qpos) for qpos in (qpos1, qpos2))
-    return per_time(velocities.join(x2 - x1, subQuat(q2, q1)), dt[..., None])
+    return nan_safe(per_time)(velocities.join(x2 - x1, nan_safe(subQuat)(q2, q1)), dt[..., None])
 
 
 def _is_zero(quat: Vector) -> Array:

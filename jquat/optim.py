@@ -9,8 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jquat._base.invalid import nan_unless
 from jquat._dataflow import multiples
-from jquat._rotation.algebra import conj, mul
+from jquat._rotation.algebra import conj, mul, norm
 from jquat._tangent.difference import plus
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = ["on_rotations"]
 
 _NAME = "jquat.optim.on_rotations"
+_DRIFT = 1.5  # scaling the updates afterwards makes the length run away, by more than this factor
 _REMEDY = "Use an optimiser such as sgd, adam or adamw, or optimise a plain vector v in plus(q, v)."
 _UNSUITABLE = f"{_NAME}: this optimiser scales by or stores the parameters, but a rotation has no origin. {_REMEDY}"
 
@@ -31,6 +33,9 @@ def on_rotations(optimizer: "optax.GradientTransformation", mask: Any) -> "optax
     unit and feel no weight decay. Pass `update` the gradients from `jax.grad` and the parameters, then use
     `optax.apply_updates`. An optimiser that needs a marked leaf's size or history, such as `lars`, `adafactor`
     or `lbfgs`, raises `ValueError` in `update`: a rotation has no origin to measure those from.
+
+    Wrap the whole optimiser, learning rate included. Scaling the updates afterwards makes the length run away, and a
+    length outside 2/3 to 3/2 raises `ValueError`, or under `jit` gives NaN.
 
     Examples:
         >>> import optax
@@ -53,6 +58,7 @@ def on_rotations(optimizer: "optax.GradientTransformation", mask: Any) -> "optax
             raise ValueError(f"{_NAME}: params is None, but needs the parameters: update(grads, state, params)")
         if isinstance(params, optax.LookaheadParams):
             raise ValueError(_UNSUITABLE)
+        _on_marked(mask, params, _require_unit, params)
         slopes = _on_marked(mask, params, lambda q, gradient: mul(conj(q), gradient)[..., 1:] / 2, updates)
         inner_update = partial(inner.update, slopes, state, **extra_args)
         if "value_fn" in extra_args:
@@ -60,9 +66,29 @@ def on_rotations(optimizer: "optax.GradientTransformation", mask: Any) -> "optax
         if not _only_decays(inner_update, mask, params):
             raise ValueError(_UNSUITABLE)
         steps, state = inner_update(origins(params))
-        return _on_marked(mask, params, lambda q, step: plus(q, step.astype(q.dtype)) - q, steps), state
+        return _on_marked(mask, params, _increment, steps), state
 
     return optax.GradientTransformationExtraArgs(lambda params: inner.init(origins(params)), update)
+
+
+def _increment(q: Array, step: Array) -> Array:
+    """Return what to add to `q` to turn it by `step`, or NaN if earlier increments were not added as they were."""
+    return nan_unless(_is_near_unit(q)[..., None], plus(q, step.astype(q.dtype)) - q)
+
+
+def _is_near_unit(q: Array) -> Array:
+    size = norm(q)
+    return ~((size < 1 / _DRIFT) | (size > _DRIFT))
+
+
+def _require_unit(q: Array, _: Any) -> Array:
+    near = _is_near_unit(q)
+    if not isinstance(near, jax.core.Tracer) and not near.all():
+        raise ValueError(
+            f"{_NAME}: a marked quaternion is far from unit length. Start it at unit length, and let nothing scale "
+            "the updates afterwards: put the learning rate inside, as in on_rotations(optax.chain(...), mask)."
+        )
+    return q
 
 
 def _only_decays(update: Callable[[Any], Any], mask: Any, params: Any) -> bool:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import Annotated, Any, TypeAlias
 
 import jax.numpy as jnp
-from jax import Array
 from jax.typing import DTypeLike
 
 from jquat._arguments.boundary import public
@@ -16,10 +15,9 @@ from jquat._arguments.dtypes import float_dtype
 from jquat._arguments.shapes import as_shape
 from jquat._arguments.types import Frame, Quat, Scalar, Shape, Vec3, Vec6
 from jquat._base.invalid import nan_unless
-from jquat._base.length import or_basis, unit
+from jquat._base.length import unit
 from jquat._base.matrices import product
-from jquat._base.packing import stack
-from jquat._base.vectors import Vector, basis, every, finite, where
+from jquat._base.vectors import Vector, basis, every, finite
 from jquat._rotation import algebra, matrix
 from jquat._rotation.algebra import conj, rotate, rotate_inv
 from jquat._rotation.rotvec import from_rotvec, to_rotvec
@@ -147,18 +145,17 @@ def plus(p: Pose, twist: Vec6, *, frame: Frame = "body") -> Pose:
 def minus(target: Pose, origin: Pose, *, frame: Frame = "body") -> Vec6:
     """Return log(origin⁻¹ target) in the body frame, or log(target origin⁻¹) in the world.
 
-    `(..., 7), (..., 7) -> (..., 6)`. An item with an invalid pose is NaN and adds nothing to any gradient.
+    `(..., 7), (..., 7) -> (..., 6)`.
 
     Examples:
         >>> jq.pose.minus([-1, 0, 0, 0, 0, 0, 1], [0, 0, 0, 0, 0, 0, 1])
         Array([1., 0., 0., 0., 0., 0.], dtype=float32)
     """
-    (target, target_valid), (origin, origin_valid) = _or_identity(target), _or_identity(origin)
     turn = relative(target[3:], origin[3:], frame=frame).stored()
     shift = (
         rotate_inv(origin[3:], target[:3] - origin[:3]) if frame == "body" else target[:3] - rotate(turn, origin[:3])
     )
-    return nan_unless(target_valid & origin_valid, log(Vector(*shift.stored(), *turn)))
+    return nan_unless(finite(shift), log(Vector(*shift.stored(), *turn)))
 
 
 @public
@@ -196,10 +193,8 @@ def adjoint(p: Pose) -> Mat6:
         Array([ 0., -1.,  0.,  0.,  0.,  1.], dtype=float32)
     """
     r = matrix.to_matrix(p[3:])
-    rotation, lever = r.array(), product(hat(p[:3]), r).array()
-    zero = jnp.zeros_like(rotation)
-    rows = [stack(blocks, -2).reshape(*zero.shape[:-1], 6) for blocks in [(rotation, lever), (zero, rotation)]]
-    return stack(rows, -3).reshape(*zero.shape[:-2], 6, 6)
+    top = (Vector(*a, *b) for a, b in zip(r, product(hat(p[:3]), r), strict=True))
+    return Vector(*top, *(Vector(0.0, 0.0, 0.0, *row) for row in r))
 
 
 @public
@@ -211,8 +206,3 @@ def sclerp(a: Pose, b: Pose, t: Scalar) -> Pose:
         Array([1.    , 1.    , 0.    , 0.7071, 0.    , 0.    , 0.7071], dtype=float32)
     """
     return plus(a, (t * minus(b, a)).stored())
-
-
-def _or_identity(p: Vector) -> tuple[Vector, Array]:
-    valid = or_basis(p[3:])[1] & finite(p[:3])
-    return where(valid, p, basis(7, 3)), valid

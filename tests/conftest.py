@@ -1,8 +1,23 @@
+import os
+
 import jax
 import numpy as np
 import pytest
 
 jax.config.update("jax_num_cpu_devices", 2)  # for the tests of sharding
+
+
+def pytest_addoption(parser):
+    parser.addoption("--optimize", action="store_true", help="compile as users do, which takes several times as long")
+
+
+def pytest_configure(config):
+    """Most of a test's time goes into optimising machine code that runs once, so skip that unless asked."""
+    flags = ["--xla_backend_optimization_level=0", "--xla_cpu_parallel_codegen_split_count=1"]
+    if jax.__version_info__ < (0, 11):
+        flags.append("--xla_cpu_use_fusion_emitters=false")
+    if not config.getoption("--optimize"):
+        os.environ["XLA_FLAGS"] = " ".join([*flags, os.environ.get("XLA_FLAGS", "")])
 
 
 @pytest.fixture(autouse=True)

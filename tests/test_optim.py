@@ -54,8 +54,9 @@ def test_adam_on_a_quaternion_beside_a_scale(dtype):
         optax.adamw(DECAY, weight_decay=0.5, mask=lambda params: jax.tree.map(lambda leaf: leaf.ndim > 0, params)),
         optax.chain(optax.clip_by_global_norm(1.0), optax.inject_hyperparams(optax.adamw)(DECAY)),
         optax.apply_if_finite(optax.MultiSteps(optax.adamw(optax.cosine_decay_schedule(0.2, 250)), 2), 3),
+        optax.flatten(optax.adamw(DECAY, weight_decay=0.5)),
     ],
-    ids=["sgd", "adamw", "clipped and injected", "accumulated"],
+    ids=["sgd", "adamw", "clipped and injected", "accumulated", "flattened"],
 )
 def test_served_optimisers_converge(optimizer):
     assert_same_rotation(fit(optimizer, mask=lambda params: MASK)["q"][-1], TRUTH, atol=1e-5)
@@ -71,6 +72,7 @@ def test_served_optimisers_converge(optimizer):
         lambda rate: optax.lbfgs(rate, linesearch=None),
         optax.contrib.schedule_free_adamw,
         optax.contrib.dog,
+        lambda rate: optax.flatten(optax.lamb(rate)),
     ],
 )
 def test_those_that_need_the_parameters_are_refused(make):
@@ -106,3 +108,34 @@ def test_mistakes_are_named():
         jq.optim.on_rotations(optax.sgd(1), {"q": "yes"}).init({"q": ONE})
     with pytest.raises(ValueError, match="params is None"):
         jq.optim.on_rotations(optax.sgd(1), True).update(ONE, ())
+
+
+def test_flattening_changes_nothing():
+    chex.assert_trees_all_close(fit(optax.flatten(optax.adam(0.1)), float), fit(optax.adam(0.1), float), atol=1e-9)
+
+
+def scaled_afterwards(inner, after, wrap=jax.jit):
+    optimizer, q = optax.chain(jq.optim.on_rotations(inner, True), after), np.float32(ONE)
+    gradient = jax.jit(jax.grad(jq.distance_sq))
+
+    @wrap
+    def advance(q, state):
+        updates, state = optimizer.update(gradient(q, np.float32(TRUTH)), state, q)
+        return optax.apply_updates(q, updates), state
+
+    state = optimizer.init(q)
+    for _ in range(1000):
+        q, state = advance(q, state)
+    return q
+
+
+def test_a_learning_rate_outside_fails_loudly():
+    parts = optax.scale_by_adam(), optax.scale_by_learning_rate(0.05)
+    assert np.isnan(scaled_afterwards(*parts)).all()
+    with pytest.raises(ValueError, match="put the learning rate inside"):
+        scaled_afterwards(*parts, wrap=lambda advance: advance)
+
+
+@pytest.mark.parametrize("factor", [0.1, 1.5])
+def test_shortening_or_stretching_the_updates_converges(factor):
+    assert_same_rotation(scaled_afterwards(optax.sgd(0.2), optax.scale(factor)), TRUTH, atol=1e-5)

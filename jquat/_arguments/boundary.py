@@ -8,6 +8,7 @@ import jax
 import numpy as np
 
 from jquat._arguments.contract import Contract
+from jquat._base.invalid import nan_safe
 from jquat._base.recomputing import recomputed
 from jquat._base.vectors import Vector
 
@@ -34,8 +35,14 @@ def public(body: Callable[P, R]) -> Callable[P, R]:
         arguments = contract.bind(args, kwargs)
         arrays, dtype = contract.arrays(arguments)
 
+        static = {name: value for name, value in arguments.items() if name in contract.static}
+        others = {name: value for name, value in arguments.items() if name not in static and name not in arrays}
+
+        def formula(values: dict[str, Any]) -> Any:
+            return plain(**static, **values)
+
         def kernel(arrays: dict[str, Any]) -> Any:
-            results = plain(**arguments | contract.unpacked(arrays))
+            results = (nan_safe(formula) if contract.is_elementwise else formula)(others | contract.unpacked(arrays))
             return jax.tree.map(lambda value: _as_array(value, dtype), results, is_leaf=_is_vector)
 
         return recomputed(kernel)(arrays) if contract.is_elementwise else kernel(arrays)

@@ -43,7 +43,13 @@ class Contract:
     def from_host(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Convert what `jit` would round, wrap, unroll or fail to hash."""
         if self.clock:
-            origin = stamps.origin_of(dtypes.real_array(self.name, self.clock, arguments[self.clock]))
+            readings = {
+                name: dtypes.real_array(self.name, name, arguments[name])
+                for name, shape in self.shapes.items()
+                if shape.clock in ("sets", "reads")
+            }
+            stamps.require_one_clock(self.name, readings)
+            origin = stamps.origin_of(readings[self.clock])
         for name, value in arguments.items():
             if name in self.static and isinstance(value, list | range | np.ndarray | np.generic | jax.Array):
                 plain = np.asarray(value).tolist()

@@ -1,4 +1,7 @@
-"""Time stamps whose differences keep their digits, however far from zero the clock reads."""
+"""Time stamps whose differences keep their digits, however far from zero the clock reads.
+
+Without 64-bit types, `jit` rounds floats and wraps integers before jquat sees them. The signs of that are read here.
+"""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,6 +16,9 @@ from jquat._arguments.dtypes import working_dtype
 from jquat._base.invalid import nan_unless
 from jquat._base.sequences import take
 
+_RESOLUTION = 4  # an interval needs this many of its stamps' rounding errors
+WRAPPED_SPAN = 2.0**30  # wrapping scatters stamps over 2³², so a series that has wrapped nearly always spans more
+
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
@@ -23,6 +29,7 @@ class Stamps:
     fine: Any
     reading: Any  # the clock's own value, rounded
     eps: float = field(metadata={"static": True})  # of the dtype that the stamps came in
+    may_wrap: bool = field(default=False, metadata={"static": True})  # they came as JAX's 32-bit integers
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -39,10 +46,29 @@ class Stamps:
         dtype = np.promote_types(self.coarse.dtype, other.coarse.dtype)
         return jax.tree.map(lambda part: part.astype(dtype), self)
 
+    def rounding(self) -> Array:
+        """Return a bound on what rounding did to each stamp."""
+        return self.eps * jnp.abs(self.reading)
+
+    def resolves(self, interval: Array) -> Array:
+        """Whether each stamp was rounded finely enough to be placed within `interval`."""
+        return _RESOLUTION * self.rounding() <= interval
+
     def steps(self) -> Array:
-        """Return the intervals along the last axis, with NaN where time does not advance."""
+        """Return the intervals along the last axis: NaN where time goes back, and all NaN for spoilt stamps."""
         steps = self[1:] - self[:-1]
-        return nan_unless((steps > 0) & (steps < jnp.inf), steps)
+        forward = (steps >= 0) & (steps < jnp.inf)
+        return nan_unless(forward & self._are_intact(jnp.where(forward, steps, 0)), steps)
+
+    def _are_intact(self, steps: Array) -> Array | bool:
+        if self.may_wrap:
+            return (jnp.abs(self - self[:1]) <= WRAPPED_SPAN).all(-1, keepdims=True)
+        if self.eps < np.finfo(np.float32).eps:
+            return True
+        # A few stamps may repeat or nearly so. Rounding has merged them if the typical interval is as short.
+        ends, mean = self[1:], steps.sum(-1, keepdims=True) / max(steps.shape[-1], 1)
+        votes = jnp.where(steps > 0, jnp.where(ends.resolves(steps), 1, -1), 0).sum(-1, keepdims=True)
+        return (votes >= 0) & (ends.resolves(mean) | ~jnp.isfinite(ends.reading)).all(-1, keepdims=True)
 
 
 def origin_of(times: Any) -> Any:
@@ -50,6 +76,24 @@ def origin_of(times: Any) -> Any:
     if isinstance(times, Array) or times.size == 0:
         return np.asarray(0)
     return _widest(times[..., :1] if times.ndim > 1 else times.flat[0])
+
+
+def may_wrap(times: Any) -> bool:
+    """Whether `times` are integers that JAX may have cut down from 64 bits."""
+    is_narrow = jax.dtypes.canonicalize_dtype(np.int64) == np.int32
+    return is_narrow and isinstance(times, Array) and times.dtype in (np.int32, np.uint32)
+
+
+def require_one_clock(function: str, readings: dict[str, Any]) -> None:
+    """Refuse stamps on the host that the 32-bit integers beside them could not hold: those have wrapped."""
+    for name, narrow in readings.items():
+        for other, wide in readings.items() if may_wrap(narrow) else ():
+            limits = np.iinfo(narrow.dtype)
+            if not isinstance(wide, Array) and np.any(np.isfinite(wide) & ((wide < limits.min) | (wide > limits.max))):
+                raise ValueError(
+                    f"{function}: {name} has dtype {narrow.dtype}, which cannot hold the stamps in {other}; "
+                    "subtract the first stamp from both before jit, vmap or jnp.asarray"
+                )
 
 
 def to_stamps(times: Any, origin: Any) -> Stamps:
@@ -75,4 +119,4 @@ def _split(times: Any, dtype: np.dtype) -> tuple[Any, Any]:
 def _since(times: Array, origin: Array, origin_fine: Array, eps: float) -> Stamps:
     reading, fine = _split(times, origin.dtype)
     fine = fine if eps == 0 else jnp.zeros_like(reading)  # only an integer has digits left over
-    return Stamps(reading - origin, fine - origin_fine, reading, eps)
+    return Stamps(reading - origin, fine - origin_fine, reading, eps, may_wrap(times))

@@ -1,12 +1,18 @@
-"""The rule for invalid values: they give NaN, and valid ones never make one."""
+"""The rules for invalid items: they give NaN and add nothing to any gradient, and valid ones never make a NaN."""
 
-from typing import TypeVar
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, TypeVar, TypeVarTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.custom_derivatives import SymbolicZero
+
+from jquat._base.packing import alike
 
 Tree = TypeVar("Tree")
+Args = TypeVarTuple("Args")
 
 
 def nan_unless(valid: Array, values: Tree) -> Tree:
@@ -15,3 +21,44 @@ def nan_unless(valid: Array, values: Tree) -> Tree:
     dtype = jnp.result_type(*jax.tree.leaves(values))
     nan = jnp.sqrt(jnp.where(valid, dtype.type(1), dtype.type(-1)))
     return jax.tree.map(lambda value: jnp.where(valid, value, nan), values)
+
+
+def gradient_only_where(valid: Array, values: Tree) -> Tree:
+    """Return `values`, broadcast against `valid`. Where that is false, they pass no gradient back."""
+
+    def gate(value: Array) -> Array:
+        if not jnp.issubdtype(value.dtype, jnp.floating):
+            return value
+        value = jnp.array(value, ndmin=valid.ndim, copy=None)
+        return jnp.where(valid, value, jax.lax.stop_gradient(value))
+
+    return jax.tree.map(gate, values)
+
+
+def nan_safe(kernel: Callable[[*Args], Tree]) -> Callable[[*Args], Tree]:
+    """Return an elementwise `kernel` in which an item whose result is not finite adds nothing to any gradient.
+
+    A zero cotangent is not enough for that, because 0 × NaN is NaN. So such an item's tangents are masked before
+    they are broadcast. The forward pass is unchanged. `kernel` must not close over arrays.
+    """
+
+    def broadcasting(*args: Any) -> Any:
+        leaves, structure = jax.tree.flatten(kernel(*args))
+        return structure.unflatten(alike(leaves))
+
+    def jvp(primals: Any, tangents: Any) -> Any:
+        results = jax.tree.leaves(broadcasting(*jax.lax.stop_gradient(primals)))
+        valid = jnp.isfinite(reduce(jnp.add, results))
+        leaves, structure = jax.tree.flatten(primals)
+        moving = {i: t for i, t in enumerate(structure.flatten_up_to(tangents)) if not isinstance(t, SymbolicZero)}
+
+        def gated(moved: dict[int, Array]) -> Any:
+            # The fixed arguments are gated too, since a higher derivative may be taken in them.
+            args = structure.unflatten(moved.get(i, leaf) for i, leaf in enumerate(leaves))
+            return broadcasting(*gradient_only_where(valid, args))
+
+        return jax.jvp(gated, ({i: leaves[i] for i in moving},), (moving,))
+
+    safe = jax.custom_jvp(broadcasting)
+    safe.defjvp(jvp, symbolic_zeros=True)
+    return safe

@@ -1,6 +1,6 @@
 """Series along the last axis of an array, or of each component of a `Vector`."""
 
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -55,8 +55,14 @@ def last(series: Series) -> Series:
     return take(series, slice(-1, None))
 
 
-def differences(series: Any) -> Any:
-    return later(series) - earlier(series)
+def shifted(series: Series, by: int, mode: Literal["constant", "edge"]) -> Series:
+    """Return the item `by` places after each one. Beyond the ends it is zero, or the end item."""
+
+    def shift(part: Array) -> Array:
+        padded = jnp.pad(part, [(0, 0)] * (part.ndim - 1) + [(max(-by, 0), max(by, 0))], mode)
+        return padded[..., by:] if by >= 0 else padded[..., :by]
+
+    return jax.tree.map(lambda part: shift(part) if part.shape[-1] else part, series)
 
 
 def chain(*series: Series, axis: int = -1) -> Series:

@@ -6,13 +6,15 @@ Products are then elementwise, which vectorises on a CPU and avoids a GPU's thre
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.packing import pack, unpack
+from jquat._base.packing import alike, pack, stack, unpack
+
+Tree = TypeVar("Tree")
 
 
 @jax.tree_util.register_pytree_node_class
@@ -76,6 +78,12 @@ class Vector:
         return Vector.of(self.array(), 2 if isinstance(self[0], Vector) else 1)
 
     def array(self) -> Array:
+        if isinstance(self[0], Vector) and len(self) == 6:  # too many entries for one loop to vectorise
+            blocks = alike(
+                [Vector(*(row[j : j + 3] for row in self[i : i + 3])).array() for i in (0, 3) for j in (0, 3)]
+            )
+            rows = [stack(blocks[i : i + 2], -2).reshape(*blocks[0].shape[:-1], 6) for i in (0, 2)]
+            return stack(rows, -3).reshape(*blocks[0].shape[:-2], 6, 6)
         flat = pack(jax.tree.leaves(self))
         return flat.reshape(*flat.shape[:-1], len(self), len(self[0])) if isinstance(self[0], Vector) else flat
 
@@ -97,8 +105,8 @@ def largest(v: Vector) -> Array:
     return reduce(jnp.maximum, map(jnp.abs, jax.tree.leaves(jax.lax.stop_gradient(v))))
 
 
-def where(condition: Array, a: Vector, b: Vector) -> Vector:
-    return a.map(lambda x, y: jnp.where(condition, x, y), b)
+def where(condition: Array, a: Tree, b: Tree) -> Tree:
+    return jax.tree.map(lambda x, y: jnp.where(condition, x, y), a, b)
 
 
 def dot(a: Vector, b: Vector) -> Any:

@@ -3,14 +3,15 @@
 from typing import Literal, TypeAlias
 
 import jax
-from jax import Array
 
 from jquat._arguments.boundary import public
 from jquat._arguments.shapes import at_least, per_sample, sample_axis
 from jquat._arguments.types import Frame, PerSample, Quat, Rates, Samples, SampleTimes, Scalar, StepSizes, Vec3
+from jquat._base.invalid import nan_safe
 from jquat._base.length import unit
-from jquat._base.sequences import chain, differences, earlier, first, last, later
-from jquat._base.vectors import Vector, cross
+from jquat._base.sequences import earlier, later
+from jquat._base.vectors import Vector
+from jquat._motion.quadrature import magnus_turn, neighbors
 from jquat._motion.running import running_product
 from jquat._rotation.rotvec import from_rotvec, per_time
 from jquat._tangent.difference import compose, minus
@@ -47,7 +48,8 @@ def integrate(q0: Quat, omega: Rates, dt: StepSizes, *, method: Method = "exp", 
         >>> jq.angle(jq.integrate(jq.identity(), [[0, 0, 1], [0, 0, 2]], 0.1))
         Array([0. , 0.1, 0.3], dtype=float32)
     """
-    return running_product(unit(q0), _turn(omega * dt, method), frame)
+    turns = nan_safe(lambda omega, dt: _turn(omega * dt, method))(omega, dt)
+    return running_product(q0, turns, frame)
 
 
 @public
@@ -55,8 +57,9 @@ def integrate_samples(q0: Quat, omega: Rates, times: SampleTimes, *, frame: Fram
     """Return the attitude at each of a gyroscope's samples, evenly spaced or not, to fourth order.
 
     `(..., 4), (..., N, 3), (..., N) -> (..., N, 4)`. A step of length h turns by the Magnus expansion
-    ∫ omega dt ± h² omega[n] × omega[n + 1] / 12, with the integral over the cubic through the four nearest
-    samples. The order is lower for N < 4. Across a long gap that cubic magnifies noise.
+    ∫ omega dt ± h² omega[n] × omega[n + 1] / 12, with the integral over a cubic through four nearby
+    samples. Where that cubic would magnify noise, as across a gap or between bursts, the order falls to the
+    trapezoid rule's. A repeated stamp is a step of zero.
 
     Examples:
         >>> jq.angle(jq.integrate_samples(jq.identity(), [[0, 0, 0], [0, 0, 1], [0, 0, 2]], [0, 1, 2]))
@@ -64,22 +67,8 @@ def integrate_samples(q0: Quat, omega: Rates, times: SampleTimes, *, frame: Fram
     """
     at_least("jquat.integrate_samples", "omega", times.shape[-1], 1)
     h = times.steps().astype(omega[0].dtype)
-    early, late = h * earlier(omega), h * later(omega)
-    coning = cross(early, late) * (1 / 12 if frame == "body" else -1 / 12)
-    turns = (early + late) / 2 - h * h * h / 12 * _curvature(omega, h) + coning
-    return running_product(unit(q0), from_rotvec(turns), frame)
-
-
-def _curvature(omega: Vector, h: Array) -> Vector:
-    """Return the local cubic's second derivative in the middle of each step, by divided differences."""
-    if h.shape[-1] < 2:
-        return Vector(0.0, 0.0, 0.0)
-    second = differences(differences(omega) / h) / (earlier(h) + later(h))
-    if h.shape[-1] == 2:
-        return 2 * second
-    third = differences(second) / (earlier(h, 2) + later(earlier(h)) + later(h, 2))
-    opening = first(second) - first(third) * (first(later(h)) + first(h) / 2)
-    return 2 * chain(opening, second + chain(third, last(third)) * (earlier(h) + later(h) / 2))
+    turn = nan_safe(lambda *samples: from_rotvec(magnus_turn(*samples, frame)))
+    return running_product(q0, turn(earlier(omega), later(omega), h, *neighbors(omega, h)), frame)
 
 
 @public
@@ -97,5 +86,5 @@ def angular_velocity(q: Samples, dt: PerSample, *, axis: int = -2, frame: Frame 
     at_least("jquat.angular_velocity", "q", q[0].shape[axis], 1)
     starts = q.map(lambda part: jax.lax.slice_in_dim(part, 0, -1, axis=axis))
     ends = q.map(lambda part: jax.lax.slice_in_dim(part, 1, None, axis=axis))
-    dt, turns = per_sample("jquat.angular_velocity", "dt", dt, minus(ends, starts, frame=frame), axis)
-    return per_time(turns, dt)
+    (dt, starts), (_, ends) = (per_sample("jquat.angular_velocity", "dt", dt, q, axis) for q in (starts, ends))
+    return nan_safe(lambda a, b, dt: per_time(minus(b, a, frame=frame), dt))(starts, ends, dt)

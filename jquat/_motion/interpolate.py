@@ -3,8 +3,7 @@
 from jquat._arguments.boundary import public
 from jquat._arguments.shapes import at_least
 from jquat._arguments.types import Keys, Outside, Quat, QueryTimes, Times
-from jquat._base.invalid import nan_unless
-from jquat._base.length import or_basis
+from jquat._base.invalid import nan_safe, nan_unless
 from jquat._base.sequences import gather
 from jquat._motion.slerp import slerp
 from jquat._motion.timeline import locate
@@ -16,7 +15,7 @@ def interpolate(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = "
     """Return slerp(keys[n], keys[n + 1], u) at each `t`, where t = (1 - u) times[n] + u times[n + 1].
 
     `(N,), (..., N, 4), () or (M,) -> (..., 4) or (..., M, 4)`. The result has no sign jumps, whatever the
-    keys' signs. An invalid key gives NaN on its two intervals, and those add nothing to any gradient. On a
+    keys' signs. An invalid key gives NaN on its two intervals. A repeated stamp is an interval of length zero. On a
     key, the derivative in `t` is that of the interval after it (before it, for the last). Beyond the
     ends, `outside` gives NaN, holds the end key, or extrapolates the end interval.
 
@@ -27,8 +26,5 @@ def interpolate(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = "
     at_least("jquat.interpolate", "keys", times.shape[0], 2)
     place = locate("jquat.interpolate", times, t, outside, keys)
     keys = unflip(keys)
-    (a, a_valid), (b, b_valid) = (
-        or_basis(gather(keys, place.interval)),
-        or_basis(gather(keys, place.interval + 1)),
-    )
-    return nan_unless(a_valid & b_valid & place.valid, slerp(a, b, place.fraction))
+    between = nan_safe(slerp)(gather(keys, place.interval), gather(keys, place.interval + 1), place.fraction)
+    return nan_unless(place.valid, between)

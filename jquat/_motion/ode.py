@@ -1,6 +1,7 @@
 """Integrators for a rate that depends on time and attitude."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 import jax
@@ -11,8 +12,8 @@ from jquat._arguments.boundary import public
 from jquat._arguments.dtypes import real_array
 from jquat._arguments.shapes import at_least, conform
 from jquat._arguments.types import Frame, Quat, Shape, Times
-from jquat._base.invalid import nan_unless
-from jquat._base.length import unit
+from jquat._base.invalid import gradient_only_where, nan_safe, nan_unless
+from jquat._base.length import or_basis, unit
 from jquat._base.vectors import Vector, cross
 from jquat._tangent.difference import plus
 
@@ -52,31 +53,39 @@ def integrate_ode(
     dtype = q0[0].dtype
 
     def omega_at(t: Array, q: Vector) -> Vector:
+        # The caller's code gets no NaN, which would reach the gradient of whatever it closes over.
+        q, valid = or_basis(q)
         packed = q.array()
         arrays = {"q": packed, "rate(t, q)": real_array(_NAME, "rate(t, q)", rate(t, packed))}
         omega = conform(_NAME, {"q": Shape((4,)), "rate(t, q)": Shape((3,))}, arrays)["rate(t, q)"]
-        return Vector.of(jnp.asarray(omega, dtype))
+        return gradient_only_where(valid, Vector.of(jnp.asarray(omega, dtype)))
+
+    @nan_safe
+    def scaled(h: Array, omega: Vector, v: Vector) -> Vector:
+        # The rate of v, not of q: Exp's inverse Jacobian, to the order that the method needs.
+        stage = h * omega
+        return stage + handedness * cross(v, stage) + cross(v, cross(v, stage)) / 12
+
+    turned = nan_safe(partial(plus, frame=frame))
 
     def advance(packed: Array, interval: tuple[Array, Array]) -> tuple[Array, Array]:
         q, (t, h) = Vector.of(packed), interval
-        stage = h.astype(dtype) * omega_at(t, q)
+        stage = nan_safe(Vector.__mul__)(omega_at(t, q), h.astype(dtype))
         turn = weights[0] * stage
         for fraction, weight in zip(fractions[1:], weights[1:], strict=True):
             v = (fraction * stage).stored()
-            stage = h.astype(dtype) * omega_at(t + fraction * h, plus(q, v, frame=frame))
-            # The rate of v, not of q: Exp's inverse Jacobian, to the order that the method needs.
-            stage += handedness * cross(v, stage) + cross(v, cross(v, stage)) / 12
+            stage = scaled(h.astype(dtype), omega_at(t + fraction * h, turned(q, v)), v)
             turn = (turn + weight * stage).stored()
-        packed = plus(q, turn, frame=frame).array()
+        packed = turned(q, turn).array()
         return packed, packed
 
     # The rate may bring batch axes, or a sharding, that the scan's first carry must have already.
     zero = jnp.zeros_like(omega_at(times.reading[0], unit(q0))[0])
-    start = unit(q0).map(lambda part: jnp.array(part, ndmin=zero.ndim) + zero).array()
+    start = nan_safe(unit)(q0).map(lambda part: jnp.array(part, ndmin=zero.ndim) + zero).array()
     clock = jnp.asarray(times.reading)
     _, rest = jax.lax.scan(
         jax.checkpoint(advance, prevent_cse=False),
         start,
-        (nan_unless(clock[1:] > clock[:-1], clock[:-1]), times.steps()),
+        (nan_unless((clock[1:] > clock[:-1]) | (times.steps() == 0), clock[:-1]), times.steps()),
     )
     return jnp.moveaxis(jnp.concatenate([start[None], rest]), 0, -2)

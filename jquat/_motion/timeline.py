@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
-from jquat._arguments.stamps import Stamps
+from jquat._arguments.stamps import WRAPPED_SPAN, Stamps
 from jquat._arguments.types import Outside
 from jquat._base.rounding import minus_multiple, trimmed
 from jquat._base.sequences import take
@@ -30,14 +31,18 @@ def locate(function: str, times: Stamps, t: Stamps, outside: Outside, curves: Ve
     _check(function, t)
     times, t, count = times.widened_for(t), t.widened_for(times), times.shape[0] - 1
     steps = times.steps()
-    ordered = jnp.isfinite(steps).all()
-    interval = _bisect(*jax.lax.stop_gradient((times[:-1], t)))
+    # The first and last intervals of any length serve the queries beyond them.
+    lasting = steps > 0
+    first, from_last = (jax.lax.argmax(x, 0, jnp.int32) for x in (lasting, lasting[::-1]))
+    interval = jnp.clip(_bisect(*jax.lax.stop_gradient((times[:-1], t))), first, count - 1 - from_last)
+    ordered = jnp.isfinite(steps).all() & lasting.any()
     duration = jnp.where(ordered, take(steps, interval), 1)
 
-    size = jnp.maximum(jnp.abs(times.reading[0]), jnp.abs(times.reading[-1]))
-    rounding = max(times.eps, t.eps) * size / duration
-    resolved = _is_resolved(t, (times[-1] - times[0]) / count)
-    return _place(interval, t - times[interval], duration, ordered, resolved, rounding, outside, curves)
+    rounding = max(times.eps, t.eps) * jnp.maximum(jnp.abs(times.reading[0]), jnp.abs(times.reading[-1])) / duration
+    resolved = t.resolves((times[-1] - times[0]) / count)
+    elapsed = t - times[interval]
+    ordered &= _is_unwrapped(t, elapsed, duration, times.may_wrap)
+    return _place(interval, elapsed, duration, ordered, resolved, t.rounding(), rounding, outside, curves)
 
 
 def locate_uniform(
@@ -61,21 +66,26 @@ def locate_uniform(
 
     size = jnp.abs(start.reading) / duration + count
     rounding = max(start.eps, spacing.eps, t.eps) * size + float(jnp.finfo(duration.dtype).eps)
-    resolved = _is_resolved(t, duration) & _is_resolved(start, duration)
-    return _place(whole.astype(int), elapsed(whole), duration, ordered, resolved, rounding, outside, curves)
+    resolved = t.resolves(duration) & start.resolves(duration)
+    if spacing.may_wrap:
+        ordered &= count * duration <= WRAPPED_SPAN
+    if t.may_wrap:
+        ordered &= start.reading + count * duration < 2 * WRAPPED_SPAN
+    ordered &= _is_unwrapped(t, elapsed(whole), duration, start.may_wrap)
+    doubt = t.rounding() + start.rounding()
+    return _place(whole.astype(int), elapsed(whole), duration, ordered, resolved, doubt, rounding, outside, curves)
 
 
 def _bisect(starts: Stamps, t: Stamps) -> Array:
     """Return the position of the last of `starts` that is not after `t`, or 0."""
     last = starts.shape[0] - 1
 
-    def halve(state: tuple[Array, Array], _: None) -> tuple[tuple[Array, Array], None]:
-        position, stride = state
+    def halve(position: Array, stride: Array) -> tuple[Array, None]:
         further = jnp.minimum(position + stride, last)
-        return (jnp.where(t - starts[further] >= 0, further, position), stride // 2), None
+        return jnp.where(t - starts[further] >= 0, further, position), None
 
-    first = jnp.zeros_like(t - starts[0], jnp.int32), jnp.int32(2 ** last.bit_length() // 2)
-    return jax.lax.scan(halve, first, length=last.bit_length())[0][0]
+    strides = 2 ** np.arange(max(last.bit_length(), 1), dtype=np.int32)[::-1]
+    return jax.lax.scan(halve, jnp.zeros_like(t - starts[0], jnp.int32), strides)[0]
 
 
 def _check(function: str, t: Stamps) -> None:
@@ -83,9 +93,9 @@ def _check(function: str, t: Stamps) -> None:
         raise ValueError(f"{function}: t has shape {t.shape}, but needs () or (M,)")
 
 
-def _is_resolved(t: Stamps, spacing: Array) -> Array:
-    """Whether `t` still means something: it was not rounded more coarsely than the knots are spaced."""
-    return t.eps * jnp.abs(t.reading) <= 2 * spacing
+def _is_unwrapped(t: Stamps, elapsed: Array, duration: Array, knots_may_wrap: bool) -> Array | bool:
+    """A 32-bit `t` that is very far beyond the knots may really lie on their other side."""
+    return not (t.may_wrap or knots_may_wrap) or jnp.maximum(-elapsed, elapsed - duration) <= WRAPPED_SPAN
 
 
 def _place(
@@ -94,15 +104,18 @@ def _place(
     duration: Array,
     ordered: Array,
     resolved: Array,
+    doubt: Array,
     rounding: Array,
     outside: Outside,
     curves: Vector,
 ) -> Place:
     known = jnp.isfinite(elapsed)
     fraction = jnp.where(known, elapsed, 0) / duration
-    beyond = jnp.maximum(-fraction, fraction - 1) > jnp.minimum(_END_ULPS * rounding, 0.5)
-    valid = ordered & known & jnp.where(beyond, outside != "nan", True) & (resolved | (beyond & (outside == "hold")))
+    excess = jnp.maximum(-fraction, fraction - 1)
+    beyond = excess > jnp.minimum(_END_ULPS * rounding, 0.5)
     held = beyond & (outside == "hold")
+    # However coarse a query is, it can be held if it is beyond the end by more than its rounding.
+    valid = ordered & known & ~(beyond & (outside == "nan")) & (resolved | (held & (excess * duration > doubt)))
     if outside != "extrapolate":
         fraction = jnp.where(beyond, jax.lax.stop_gradient(jnp.clip(fraction, 0, 1)), trimmed(fraction, 0, 1))
 

@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jquat._arguments.boundary import public
 from jquat._arguments.shapes import sample_axis
 from jquat._arguments.types import Quat, Samples
+from jquat._base.invalid import gradient_only_where
 from jquat._base.length import direction
 from jquat._base.vectors import Vector, basis, dot, sign_of, where
 from jquat._rotation.algebra import is_valid
@@ -70,4 +71,4 @@ def unflip(q: Samples, *, axis: int = -2) -> Samples:
     heading = direction(where(valid, jax.lax.stop_gradient(q), basis(4)))
     previous = heading.map(lambda part: jnp.take_along_axis(part, before, axis, mode="clip"))
     flips = valid & (before >= 0) & (dot(heading, previous) < 0)
-    return where(jnp.cumsum(flips, axis, jnp.int32) % 2 == 1, -q, q)
+    return gradient_only_where(valid, where(jnp.cumsum(flips, axis, jnp.int32) % 2 == 1, -q, q))

@@ -1,12 +1,10 @@
 """Steps between attitudes, in the body frame or the world frame."""
 
 import jax.numpy as jnp
-from jax import Array
 
 from jquat._arguments.boundary import public
 from jquat._arguments.types import Frame, Quat, Vec3
-from jquat._base.invalid import nan_unless
-from jquat._base.length import inverse_length, or_basis, unit
+from jquat._base.length import inverse_length, unit
 from jquat._base.vectors import Vector, dot, sign_of
 from jquat._rotation.algebra import conj, mul, pure
 from jquat._rotation.rotvec import from_rotvec, scaled_log
@@ -15,12 +13,6 @@ from jquat._rotation.rotvec import from_rotvec, scaled_log
 def compose(q: Vector, turn: Vector, frame: Frame) -> Vector:
     """Return `q` followed by `turn`: a body-frame turn multiplies on the right, a world one on the left."""
     return mul(q, turn) if frame == "body" else mul(turn, q)
-
-
-def masked_relative(target: Vector, origin: Vector, frame: Frame = "body") -> tuple[Vector, Array]:
-    """Return `relative` with a stand-in for invalid items, so that none reaches a gradient, and the mask."""
-    (target, target_valid), (origin, origin_valid) = or_basis(target), or_basis(origin)
-    return relative(target, origin, frame=frame), target_valid & origin_valid
 
 
 @public
@@ -44,14 +36,11 @@ def relative(target: Quat, origin: Quat, *, frame: Frame = "body") -> Quat:
 def minus(target: Quat, origin: Quat, *, frame: Frame = "body") -> Vec3:
     """Return Log(relative(target, origin)), the short turn between them. `(..., 4), (..., 4) -> (..., 3)`.
 
-    An item with an invalid quaternion is NaN and adds nothing to any gradient.
-
     Examples:
         >>> jq.minus(jq.from_rotvec([0, 0, 0.5]), jq.from_rotvec([0, 0, 0.2]))
         Array([0. , 0. , 0.3], dtype=float32)
     """
-    turn, valid = masked_relative(target, origin, frame)
-    return nan_unless(valid, scaled_log(turn))
+    return scaled_log(relative(target, origin, frame=frame))
 
 
 @public

@@ -1,14 +1,13 @@
-"""How far apart attitudes are. In a distance, an invalid item is NaN and adds nothing to any gradient."""
+"""How far apart attitudes are."""
 
 from jax import Array
 
 from jquat._arguments.boundary import public
 from jquat._arguments.types import Quat, Scalar
-from jquat._base.invalid import nan_unless
 from jquat._base.length import inverse_length
 from jquat._base.vectors import dot
-from jquat._rotation.rotvec import scaled_angle, scaled_log
-from jquat._tangent.difference import masked_relative
+from jquat._rotation.rotvec import scaled_angle
+from jquat._tangent.difference import minus, relative
 
 
 @public
@@ -34,8 +33,7 @@ def distance(a: Quat, b: Quat) -> Scalar:
         >>> jq.distance([1, 0, 0, 1], [1, 0, 0, -1])
         Array(3.1416, dtype=float32)
     """
-    turn, valid = masked_relative(a, b)
-    return nan_unless(valid, scaled_angle(turn))
+    return scaled_angle(relative(a, b))
 
 
 @public
@@ -48,9 +46,8 @@ def distance_sq(a: Quat, b: Quat) -> Scalar:
         >>> jq.distance_sq(jq.from_rotvec([0.3, 0, 0]), jq.identity())
         Array(0.09, dtype=float32)
     """
-    turn, valid = masked_relative(a, b)
-    v = scaled_log(turn)
-    return nan_unless(valid, dot(v, v))
+    v = minus(a, b)
+    return dot(v, v)
 
 
 @public
@@ -63,8 +60,8 @@ def chordal_distance_sq(a: Quat, b: Quat) -> Scalar:
         >>> jq.chordal_distance_sq([0, 1, 0, 0], [1, 0, 0, 0])
         Array(8., dtype=float32)
     """
-    turn, valid = masked_relative(a, b)
-    return nan_unless(valid, 8 * dot(turn[1:], turn[1:]))
+    turn = relative(a, b)
+    return 8 * dot(turn[1:], turn[1:])
 
 
 @public

@@ -155,8 +155,8 @@ def test_a_trajectory_is_nan_from_its_first_bad_step(count):
     assert ((np.arange(count + 1) > count // 2) == np.isnan(jq.integrate(ONE, omega, 0.1)).T).all()
 
 
-@pytest.mark.parametrize("bad", [4.0, 3.5, np.nan])
-def test_times_that_do_not_increase_give_nan(bad):
+@pytest.mark.parametrize("bad", [3.5, np.nan, np.inf])
+def test_times_that_go_back_give_nan(bad):
     times = np.array([0, 1, 2, 3, 4, bad, 6, 7])
     for q in jq.integrate_samples(ONE, np.ones((8, 3)), times), jq.integrate_ode(lambda t, q: X, ONE, times):
         assert np.isfinite(q[:4]).all()
@@ -181,7 +181,7 @@ def test_large_stamps_are_differenced_before_rounding(x64, rng):
 def test_stamps_rounded_together_give_nan():
     times = 1.7e9 + np.arange(5) / 128
     with jax.enable_x64(False):
-        assert np.isnan(jax.jit(jq.integrate_samples)(ONE, np.ones((5, 3)), times)[1:]).all()
+        assert np.isnan(jax.jit(jq.integrate_samples)([1, 0, 0, 0], np.ones((5, 3)), times)[1:]).all()
         assert np.isnan(jq.integrate_ode(lambda t, q: [t - 1.7e9, 0, 0], ONE, times)[1:]).all()
         assert_close(jq.integrate_ode(lambda t, q: X, ONE, times)[-1], turn(X / 32))
 
@@ -206,3 +206,24 @@ def test_a_changed_closure_is_seen():
     assert_close(jq.integrate_ode(rate, ONE, [0, 1])[-1], turn(X))
     gain[0] = 2.0
     assert_close(jq.integrate_ode(rate, ONE, [0, 1])[-1], turn(2 * X))
+
+
+def test_the_steps_before_a_nan_sample_have_the_gradient_of_the_series_cut_there(dtype, rng):
+    omega, target = rng.normal(size=(60, 3)).astype(dtype), quats(rng).astype(dtype)
+    omega[45, 1] = np.nan
+
+    def loss(bias, dt, omega):  # squaring makes the cotangents of the NaN steps NaN too
+        return jnp.nansum(jq.minus(jq.integrate([1, 0, 0, 0], omega - bias, dt), target) ** 2)
+
+    gradient = jax.jit(jax.grad(loss, (0, 1)))
+    for got, cut in zip(*(gradient(np.zeros((1, 3), dtype), dtype(0.1), w) for w in (omega, omega[:45])), strict=True):
+        np.testing.assert_allclose(got, cut, rtol=256 * np.finfo(dtype).eps)
+
+
+def test_a_nan_start_adds_nothing_to_the_gradient_of_a_rate(rng):
+    def loss(gain, q0):
+        return jnp.nansum(jq.integrate_ode(lambda t, q: gain * q[..., 1:] ** 2, q0, [0, 0.5, 1]))
+
+    q0 = quats(rng, 3)
+    q0[1] = np.nan
+    assert_close(jax.jit(jax.grad(loss))(0.7, q0), jax.jit(jax.grad(loss))(0.7, q0[::2]))

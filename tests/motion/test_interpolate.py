@@ -65,8 +65,8 @@ def test_a_nan_key_spoils_two_intervals_and_no_gradient():
     assert_close(jax.grad(loss)(0.5), 2)
 
 
-@pytest.mark.parametrize("times", [[0, 1, 1, 4], [0, 3, 1, 4], [4, 3, 1, 0], [0, np.nan, 3, 4]])
-def test_times_that_do_not_increase_give_nan(times):
+@pytest.mark.parametrize("times", [[1, 1, 1, 1], [0, 3, 1, 4], [4, 3, 1, 0], [0, np.nan, 3, 4]])
+def test_times_that_go_back_or_never_advance_give_nan(times):
     assert np.isnan(yaw(np.array([0.5, 3.5]), times=times, outside="hold")).all()
 
 

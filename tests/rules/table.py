@@ -1,7 +1,7 @@
 """Every public function, with the kinds of argument that it takes."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import jax
@@ -13,6 +13,36 @@ from jquat import mju, pose, rigid_body
 from tests.support import quats, scipy_of, turn
 
 
+def by_orders(low, high, entries=False):
+    """Scale each vector, or each entry, by its own power of ten."""
+
+    def scaled(rng, array):
+        return array * 10 ** rng.uniform(low, high, array.shape if entries else (*array.shape[:-1], 1))
+
+    return scaled
+
+
+def awkward_rotations(rng, q):
+    """Of any length, and half of them very near the identity or a half turn."""
+    w, u = 10 ** np.minimum(rng.uniform(-5, 15, (2, *q.shape[:-1], 1)), 0)
+    return by_orders(-6, 6)(rng, np.concatenate([w * q[..., :1], u * q[..., 1:]], -1))
+
+
+def awkward_poses(rng, p):
+    return np.concatenate([by_orders(-4, 4)(rng, p[..., :3]), awkward_rotations(rng, p[..., 3:])], -1)
+
+
+def awkward_inertias(rng, inertia):
+    """Rods, plates and all between, of any size."""
+    spread = 10 ** (rng.uniform(-4, 0, inertia.shape[:-1]) + rng.uniform(-6, 6, (*inertia.shape[:-2], 1)))
+    axes = np.linalg.eigh(inertia)[1]
+    return axes * (spread.sum(-1, keepdims=True) - spread)[..., None, :] @ axes.swapaxes(-1, -2)
+
+
+def unchanged(rng, array):
+    return array
+
+
 class Kind(NamedTuple):
     """How to draw an argument, and which rules apply to it."""
 
@@ -20,6 +50,7 @@ class Kind(NamedTuple):
     any_length: bool = False  # scaling it changes nothing
     zero_is_invalid: bool = False
     has_fixed_axis: bool = True
+    scaled: Callable = by_orders(-6, 1)  # (rng, array) -> a valid array that is badly scaled
 
 
 class Case(NamedTuple):
@@ -40,21 +71,25 @@ def cluster(rng, batch, count=5):
     return signs * np.asarray(jq.mul(quats(rng, *batch, 1), turn(0.4 * rng.normal(size=(*batch, count, 3)))))
 
 
-ROTATION = Kind(lambda rng, batch: quats(rng, *batch), any_length=True, zero_is_invalid=True)
-ROTATIONS = Kind(cluster, any_length=True, zero_is_invalid=True)
+ROTATION = Kind(lambda rng, batch: quats(rng, *batch), any_length=True, zero_is_invalid=True, scaled=awkward_rotations)
+ROTATIONS = Kind(cluster, any_length=True, zero_is_invalid=True, scaled=by_orders(-6, 6))
 QUATERNION = normal(4)
-NONZERO = normal(4, zero_is_invalid=True)
+NONZERO = normal(4, zero_is_invalid=True, scaled=awkward_rotations)
 VECTOR = normal(3)
-AXIS = normal(3, any_length=True, zero_is_invalid=True)
+AXIS = normal(3, any_length=True, zero_is_invalid=True, scaled=by_orders(-6, 6))
 RATES = normal(5, 3)
-VECTORS = normal(5, 3, any_length=True, zero_is_invalid=True)
-WEIGHTS = Kind(lambda rng, batch: rng.uniform(0.5, 1, (*batch, 5)), any_length=True, zero_is_invalid=True)
-SCALAR = Kind(lambda rng, batch: rng.uniform(0.2, 0.8, batch), has_fixed_axis=False)
+VECTORS = normal(5, 3, any_length=True, zero_is_invalid=True, scaled=by_orders(-3, 3))
+WEIGHTS = AXIS._replace(draw=lambda rng, batch: rng.uniform(0.5, 1, (*batch, 5)), scaled=by_orders(-3, 3, entries=True))
+SCALAR = Kind(lambda rng, batch: rng.uniform(0.2, 0.8, batch), has_fixed_axis=False, scaled=by_orders(-5, 1, True))
 DURATION = SCALAR._replace(zero_is_invalid=True)
-MATRIX = Kind(lambda rng, batch: scipy_of(quats(rng, *batch)).as_matrix(), zero_is_invalid=True)
+MATRIX = Kind(lambda rng, batch: scipy_of(quats(rng, *batch)).as_matrix(), zero_is_invalid=True, scaled=unchanged)
 GENTLE = normal(3, scale=0.2)
-INERTIA = Kind(lambda rng, batch: (m := MATRIX.draw(rng, batch)) * [2, 3, 4] @ m.swapaxes(-1, -2), zero_is_invalid=True)
-POSE = ROTATION._replace(draw=lambda rng, batch: np.concatenate([rng.normal(size=(*batch, 3)), quats(rng, *batch)], -1))
+INERTIA = MATRIX._replace(
+    draw=lambda rng, batch: (m := MATRIX.draw(rng, batch)) * [2, 3, 4] @ m.swapaxes(-1, -2), scaled=awkward_inertias
+)
+POSE = ROTATION._replace(
+    draw=lambda rng, batch: np.concatenate([rng.normal(size=(*batch, 3)), quats(rng, *batch)], -1), scaled=awkward_poses
+)
 POSE_MATRIX = MATRIX._replace(draw=lambda rng, batch: pose.to_matrix(POSE.draw(rng, batch)))
 
 TIMES = np.array([0.0, 0.4, 0.7, 1.3, 1.5])
@@ -188,6 +223,17 @@ CASES = {
     "pose.sclerp": case(pose.sclerp, POSE, POSE, SCALAR, unit=True),
 }
 
+# The same, with intervals that differ by orders of magnitude.
+UNEVEN = np.array([0, 1e-3, 1, 1.01, 30])
+BETWEEN = (UNEVEN[:-1, None] + np.diff(UNEVEN)[:, None] * [0.1, 0.6]).ravel()
+UNEVEN_CASES = {
+    "uneven integrate": case(lambda q0, omega: jq.integrate(q0, omega, UNEVEN.tolist()), ROTATION, RATES),
+    "uneven integrate_samples": case(lambda q0, omega: jq.integrate_samples(q0, omega, UNEVEN), ROTATION, RATES),
+    "uneven angular_velocity": case(lambda q: jq.angular_velocity(q, np.diff(UNEVEN).tolist()), ROTATIONS),
+    "uneven interpolate": case(lambda keys: jq.interpolate(UNEVEN, keys, BETWEEN), ROTATIONS),
+    "uneven cubic_spline": case(lambda keys: jq.cubic_spline(UNEVEN, keys, BETWEEN), ROTATIONS),
+}
+
 # These take a shape and a dtype, and no array.
 MAKERS = {
     "identity": jq.identity,
@@ -205,8 +251,23 @@ def draw(name, *batch, dtype=np.float64):
 
 
 def results(name, *args):
-    return jax.tree.leaves(CASES[name].call(*args))
+    return jax.tree.leaves((CASES | UNEVEN_CASES)[name].call(*args))
 
 
 def floats(values):
     return [value for value in values if value.dtype != bool]
+
+
+@cache
+def with_gradient(name):
+    """The results, and the gradient of a fixed, uneven sum of each item's."""
+
+    def loss(*args):
+        values = results(name, *args)
+        weights = [np.cos(np.arange(value[0].size)).reshape(1, *value.shape[1:]) for value in floats(values)]
+        terms = [
+            (value * weight.astype(value.dtype)).sum() for value, weight in zip(floats(values), weights, strict=True)
+        ]
+        return sum(terms, jnp.zeros((), args[0].dtype)), values
+
+    return jax.jit(lambda *args: jax.grad(loss, range(len(args)), has_aux=True)(*args)[::-1])

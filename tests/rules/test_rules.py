@@ -1,7 +1,7 @@
 """The rules that every public function keeps, run over the whole table."""
 
 import inspect
-from functools import cache, partial
+from functools import partial
 
 import chex
 import jax
@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import jquat as jq
-from tests.rules.table import CASES, MAKERS, POSE, WRAPPERS, draw, floats, results
+from tests.rules.table import CASES, MAKERS, POSE, WRAPPERS, draw, floats, results, with_gradient
 from tests.support import assert_close
 
 each_function = pytest.mark.parametrize("name", CASES)
@@ -19,21 +19,6 @@ each_function = pytest.mark.parametrize("name", CASES)
 def described(name, *args):
     """The shapes and dtypes of the results, without compiling."""
     return jax.eval_shape(lambda *args: results(name, *args), *args)
-
-
-@cache
-def with_gradient(name):
-    """The results, and the gradient of a fixed, uneven sum of each item's."""
-
-    def loss(*args):
-        values = results(name, *args)
-        weights = [np.cos(np.arange(value[0].size)).reshape(1, *value.shape[1:]) for value in floats(values)]
-        terms = [
-            (value * weight.astype(value.dtype)).sum() for value, weight in zip(floats(values), weights, strict=True)
-        ]
-        return sum(terms, jnp.zeros((), args[0].dtype)), values
-
-    return jax.jit(lambda *args: jax.grad(loss, range(len(args)), has_aux=True)(*args)[::-1])
 
 
 def replaced(args, index, value):
@@ -183,3 +168,17 @@ def test_makers_take_a_shape_and_a_dtype(name):
     assert_close(np.linalg.norm(make((3,))[:, -4:], axis=-1), 1)
     with pytest.raises(TypeError, match="complex"):
         make((), np.complex64)
+
+
+@each_function
+def test_a_nan_item_adds_nothing_to_any_gradient(name):
+    """An argument that the batch shares gets the sum of these rows' gradients."""
+    args = draw(name, 4, dtype=np.float32)
+    for i, kind in enumerate(CASES[name].kinds):
+        for bad in [np.nan] + [0.0] * kind.zero_is_invalid:
+            spoiled = args[i].copy()
+            spoiled[1] = bad
+            values, gradients = with_gradient(name)(*replaced(args, i, spoiled))
+            assert all(np.isfinite(gradient).all() for gradient in gradients), (i, bad)
+            if all(np.isnan(value[1]).all() for value in floats(values)):
+                assert not any(gradient[1].any() for gradient in gradients), (i, bad)
