@@ -17,6 +17,8 @@ from jquat._base.vectors import Vector, cross, dot, where
 # The limit on the correction's own noise, in units of a sample's noise times the step. It keeps the whole
 # rule's noise within 1.5 times the trapezoid rule's.
 _LARGEST_GAIN = 0.5
+# As fractions of the step. They are not round, so that rounding decides nothing on a grid with dropped samples.
+_CLOSE, _COINCIDENT = 0.46, 0.06
 
 
 class Neighbor(NamedTuple):
@@ -31,7 +33,7 @@ def neighbors(omega: Vector, h: Array) -> tuple[Neighbor, Neighbor]:
     (left, beyond_left), (right, beyond_right) = _outward(earlier(omega), h, -1), _outward(later(omega), h, 1)
     is_left = -left.offset > right.offset
     far, near, beyond = where(is_left, (left, right, beyond_left), (right, left, beyond_right))
-    return far, where(jnp.abs(near.offset) >= h / 4, near, beyond)
+    return far, where(jnp.abs(near.offset) >= _CLOSE / 2 * h, near, beyond)
 
 
 def _outward(ends: Vector, h: Array, side: int) -> tuple[Neighbor, Neighbor]:
@@ -41,8 +43,8 @@ def _outward(ends: Vector, h: Array, side: int) -> tuple[Neighbor, Neighbor]:
         offset = offset + side * shifted(h, n, "constant")
         samples.append(Neighbor(offset, shifted(ends, n, "edge")))
     first, second, third = samples
-    beyond_first = where(side * (second.offset - first.offset) >= h / 16, second, third)
-    return where(side * first.offset >= h / 2, (first, beyond_first), (second, third))
+    beyond_first = where(side * (second.offset - first.offset) >= _COINCIDENT * h, second, third)
+    return where(side * first.offset >= _CLOSE * h, (first, beyond_first), (second, third))
 
 
 def magnus_turn(start: Vector, end: Vector, h: Array, far: Neighbor, near: Neighbor, frame: Frame) -> Vector:
@@ -69,7 +71,7 @@ def magnus_turn(start: Vector, end: Vector, h: Array, far: Neighbor, near: Neigh
 def _position(sample: Neighbor, h: Array) -> tuple[Array, Array]:
     """Return the sample's time in steps from the middle of the step, and whether it is of any use."""
     distance = jnp.abs(sample.offset)
-    usable = (distance > h / 16) & (distance < h * 1e6)
+    usable = (distance > _COINCIDENT * h) & (distance < h * 1e6)
     steps = jnp.where(usable, sample.offset, 1) / jnp.where(usable, h, 1)
     return steps + jnp.sign(steps) / 2, usable
 
