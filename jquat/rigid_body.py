@@ -14,20 +14,17 @@ from jquat._arguments.boundary import public
 from jquat._arguments.types import Quat, Rates, Scalar, Shape, StepSizes, Vec3
 from jquat._base.invalid import nan_unless
 from jquat._base.length import unit
-from jquat._base.matrices import solve_symmetric, times, trace, transpose
+from jquat._base.matrices import times, trace
 from jquat._base.packing import alike
 from jquat._base.sequences import chain
 from jquat._base.vectors import Vector, cross, dot, finite
-from jquat._motion.tumbling import half_change
-from jquat._rotation.algebra import rotate
-from jquat._tangent.difference import plus
-from jquat._tangent.jacobians import vee
+from jquat._motion.inertia import centred, factored, symmetric
+from jquat._motion.tumbling import tumble
+from jquat._rotation.algebra import mul, rotate
 
 __all__ = ["step", "rollout", "angular_acceleration", "energy", "momentum"]
 
 Inertia: TypeAlias = Annotated[Any, Shape((3, 3), hint="; for principal moments, use jnp.diag")]
-
-_ASYMMETRY = 1e-3  # of the trace: enough for a typed or rounded tensor, and not for half of one
 
 
 @public
@@ -35,22 +32,19 @@ def step(q: Quat, omega: Vec3, torque: Vec3, inertia: Inertia, dt: Scalar) -> tu
     """Return `(q, omega)` after `dt` of Euler's equation I dω/dt = torque + I ω × ω, to second order.
 
     `(..., 4), (..., 3), (..., 3), (..., 3, 3), (...) -> (..., 4), (..., 3)`. Without torque, the energy and
-    the world momentum are kept to rounding, and a steady spin is exact. A step in which the body turns or
-    wobbles by more than about 1 radian gives NaN, and for a thin rod so may one of more than half a
-    radian: shorten `dt`.
+    the world momentum are kept to rounding, and a steady spin is exact, for any `dt`. The wobble of the axis
+    is followed for up to 1 radian a step, and for the rest of a longer step the body turns about its momentum.
 
     Examples:
         >>> jq.rigid_body.step(jq.identity(), [0, 0, 0], [0, 0, 3], jnp.diag(jnp.array([1, 2, 3])), 0.2)
         (Array([1.  , 0.  , 0.  , 0.01], dtype=float32), Array([0. , 0. , 0.2], dtype=float32))
     """
-    inertia, valid = _checked(inertia)
-    size = jax.lax.stop_gradient(trace(inertia))  # a free tumble does not depend on it
+    body = factored(inertia)
     # Half of the torque acts before the free tumble, and half after.
-    kick = (solve_symmetric(inertia, torque)[0] * (dt / 2)).stored()
-    change, trusted = half_change((omega + kick).stored(), inertia / size, dt)
-    mean = omega + kick + change
-    q = plus(q, (mean * dt).stored())
-    return nan_unless(valid & trusted & finite(q), (q, omega + 2 * (kick + change)))
+    kick = body.solve(torque * (dt / 2)).stored()
+    turn, change = tumble(omega + kick, body, dt)
+    q, omega = unit(mul(q, turn)), omega + (2 * kick + change)
+    return nan_unless(body.valid & finite(q) & finite(omega), (q, omega))
 
 
 @public
@@ -86,9 +80,9 @@ def angular_acceleration(omega: Vec3, torque: Vec3, inertia: Inertia) -> Vec3:
         >>> jq.rigid_body.angular_acceleration([1, 1, 0], [0, 0, 0], jnp.diag(jnp.array([1, 2, 4])))
         Array([ 0.  ,  0.  , -0.25], dtype=float32)
     """
-    inertia, valid = _checked(inertia)
-    net = torque + cross(times(inertia, omega), omega)
-    return nan_unless(valid & finite(net), solve_symmetric(inertia, net)[0])
+    body = factored(inertia)
+    net = torque + cross(times(centred(symmetric(inertia)), omega), omega)
+    return nan_unless(body.valid & finite(net), body.solve(net))
 
 
 @public
@@ -99,8 +93,7 @@ def energy(omega: Vec3, inertia: Inertia) -> Scalar:
         >>> jq.rigid_body.energy([0, 2, 0], jnp.diag(jnp.array([1, 2, 3])))
         Array(4., dtype=float32)
     """
-    inertia, valid = _checked(inertia)
-    return nan_unless(valid & finite(omega), dot(omega, times(inertia, omega)) / 2)
+    return nan_unless(factored(inertia).valid & finite(omega), dot(omega, times(inertia, omega)) / 2)
 
 
 @public
@@ -111,12 +104,4 @@ def momentum(q: Quat, omega: Vec3, inertia: Inertia) -> Vec3:
         >>> jq.rigid_body.momentum([1, 0, 0, 1], [0, 2, 0], jnp.diag(jnp.array([1, 2, 3])))
         Array([-4.,  0.,  0.], dtype=float32)
     """
-    inertia, valid = _checked(inertia)
-    return nan_unless(valid, rotate(q, times(inertia, omega)))
-
-
-def _checked(inertia: Vector) -> tuple[Vector, Array]:
-    """Return the symmetric part of `inertia`, and whether it is a valid tensor."""
-    symmetric, skew = (inertia + transpose(inertia)) / 2, vee(inertia) / trace(inertia)
-    _, definite = solve_symmetric(symmetric, skew)
-    return symmetric, definite & (dot(skew, skew) <= _ASYMMETRY**2)
+    return nan_unless(factored(inertia).valid, rotate(q, times(symmetric(inertia), omega)))

@@ -1,7 +1,15 @@
-"""A rigid body's step without torque: the implicit midpoint rule, with an exact turn.
+"""A rigid body's step without torque: the implicit midpoint rule, for as long as that can be solved.
 
-The body turns by Exp(h w), where w is the mean of the rates before and after. Its momentum turns back by the
-same rotation, so the world momentum is kept. That turn is about w, so the energy is kept too.
+The body turns about w, the mean of the rates before and after. Its momentum turns back by the same rotation, so
+the world momentum is kept, and as that turn is about w, so is the energy. With the turn written as the quaternion
+(1, τ w / 2), the equation is I (w - ω) = (τ / 2) I w × w. Any τ keeps both, and this one makes a steady spin exact:
+τ / 2 = tan(h |ω| / 2) / |ω|.
+
+The equation is solved for y = A ω, where I = AᵀA, in which Euler's equation is dy/dt = A Aᵀ y × y / det A. A thin
+body's axis is then a coordinate axis, or nearly, and its small moment is not lost in the rounding of the others.
+
+Newton's method needs a step that turns and wobbles by at most 1 radian. A longer step tumbles for that long, and
+spends the rest turning about the momentum, which changes neither the momentum nor the energy.
 """
 
 from functools import partial
@@ -11,62 +19,94 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.matrices import determinant, product, solve, times
+from jquat._base.length import direction
+from jquat._base.matrices import determinant, plus_identity, product, solve, times, trace, transpose
 from jquat._base.recomputing import kept
-from jquat._base.vectors import Vector, cross, dot
-from jquat._rotation.rotvec import from_rotvec
-from jquat._tangent.jacobians import hat, right_jacobian
+from jquat._base.series import cos_sqrt
+from jquat._base.vectors import Vector, basis, cross, dot, largest, where
+from jquat._motion.inertia import Factored, centred, diagonal, scaled
+from jquat._rotation.algebra import mul
+from jquat._tangent.jacobians import hat
 
-_LARGEST_TURN = 1.0  # radians per step
+_FAR = 64.0  # radians: surely too long a step, even by a rough measure
 
 
-def half_change(omega: Vector, inertia: Vector, h: Array) -> tuple[Vector, Array]:
-    """Return half of the step's change in `omega`, and whether the step is small enough to trust."""
-    change = _solved(omega, inertia, h)
-    fixed = jax.lax.stop_gradient((change, omega, inertia, h))
-    return change, _is_trusted(*fixed)
+def tumble(omega: Vector, inertia: Factored, h: Array) -> tuple[Vector, Vector]:
+    """Return the body's turn in time `h`, as a quaternion that is not unit, and the change in `omega`."""
+    limits = jnp.finfo(h.dtype)
+    # The tumble does not depend on the size of the inertia. The floor keeps det A in range.
+    scales = (inertia.scales / largest(inertia.scales)).map(lambda x: jnp.maximum(x, float(limits.tiny) ** 0.45))
+    root = Vector(*(scaled(row, scales) for row in inertia.root)).stored()
+    inverse = Vector(*(row / x for row, x in zip(inertia.inverse_root(), scales, strict=True))).stored()
+    gain = (1 / determinant(inertia.root)) * (1 / (scales[0] * scales[1] * scales[2]))
+    coupling = centred(product(root, transpose(root))).stored()
+
+    y = times(root, omega)
+    span, is_long = _tumbling_time(omega, y, coupling, gain, h)
+    half = span / 2 * _tan_ratio(dot(span * omega, span * omega) / 4)
+    span, half, t = Vector(span, half, half * gain).stored()
+    change = times(inverse, _half_change(y, coupling, t))
+
+    axis = direction(where(is_long, times(transpose(root), span * y), basis(3)))
+    # A phase this large has no digits left, and its square would overflow.
+    angle = jnp.clip((h - span) / 2 * dot(omega, axis), -1e15, 1e15)
+    cos, slope = cos_sqrt(angle * angle, 1)
+    spin = Vector(cos, *(-2 * slope * angle * axis)).stored()
+    return mul(spin, Vector(1.0, *(half * (omega + change)))).stored(), 2 * change
+
+
+def _tumbling_time(omega: Vector, y: Vector, coupling: Vector, gain: Array, h: Array) -> tuple[Array, Array]:
+    """Return as much of `h` as turns and wobbles the body by at most 1 radian, and whether that is less than `h`."""
+    # A spin about principal axis i wobbles at the squared rate pᵢ = Pᵢ (gain yᵢ)², where Pᵢ is the product of the
+    # gaps between that eigenvalue of `coupling` and the others. P is the slope of the characteristic polynomial.
+    a, b, c = coupling
+    minors = cross(b, c)[0] + cross(c, a)[1] + cross(a, b)[2]
+    stiffness = plus_identity(3 * product(coupling, coupling) - 2 * trace(coupling) * coupling, minors).stored()
+
+    # Shorten the step roughly at first, so that no power below overflows.
+    rough = largest(scaled(y, diagonal(stiffness).map(lambda x: jnp.sqrt(jnp.abs(x)))))
+    size = jax.lax.stop_gradient(jnp.abs(gain))
+    reach = _FAR / jnp.maximum(largest(omega), size * jnp.maximum(rough, _FAR**2 * jnp.finfo(h.dtype).tiny))
+    h = jnp.clip(h, -reach, reach)
+
+    u = h * gain * y
+    slope = cross(times(coupling, u), u)
+    wobble = dot(u, times(stiffness, u)) ** 2 + 2 * dot(slope, times(stiffness, slope))  # Σ pᵢ², in any frame
+    excess = jnp.maximum(dot(h * omega, h * omega) ** 2, wobble)
+    is_long = excess > 1
+    return jnp.where(is_long, h * jax.lax.rsqrt(jnp.sqrt(jnp.where(is_long, excess, 1))), h), is_long
+
+
+def _tan_ratio(square: Array) -> Array:
+    """Return tan x / x from x² ≤ 1/4, by Lambert's continued fraction."""
+    top, bottom = (9.0 if square.dtype == jnp.float32 else 15.0), 1.0
+    for odd in range(int(top) - 2, 0, -2):
+        top, bottom = odd * top - square * bottom, top  # type: ignore[assignment]
+    return bottom / top  # type: ignore[return-value]
 
 
 @jax.custom_jvp
-def _solved(omega: Vector, inertia: Vector, h: Array) -> Vector:
-    def newton(_: Array, packed: Array) -> Array:
-        change = Vector.of(packed)
-        return (change - solve(_slope(change, omega, inertia, h), _residual(change, omega, inertia, h))).array()
+def _half_change(y: Vector, coupling: Vector, t: Array) -> Vector:
+    """Return the root of `_residual`, by Newton's method. A GPU launches fewer kernels if it is unrolled."""
+    change = cross(t * times(coupling, y), y)
+    for _ in range(3 if t.dtype == jnp.float32 else 4):
+        change = (change - solve(_slope(change, y, coupling, t), _residual(change, y, coupling, t))).stored()
+    return change
 
-    guess = solve(inertia, cross(times(inertia, omega), omega)) * (h / 2)
-    return Vector.of(jax.lax.fori_loop(0, 3 if h.dtype == jnp.float32 else 5, newton, guess.array()))
 
-
-@_solved.defjvp
-def _solved_jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Vector, Vector]:
+@_half_change.defjvp
+def _half_change_jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Vector, Vector]:
     # The solution moves so that the residual stays zero.
-    change = kept(_solved(*primals))
+    change = kept(_half_change(*primals))
     _, dresidual = jax.jvp(partial(_residual, change), primals, tangents)
     return change, -solve(_slope(change, *primals), dresidual.stored()).stored()
 
 
-def _momentum_change(change: Vector, omega: Vector, inertia: Vector, h: Array) -> Vector:
-    """Return Exp(-h w) m - m for the body momentum m, without the subtraction and its rounding."""
-    turn = from_rotvec(h * (omega + change))
-    across = 2 * cross(turn[1:], times(inertia, omega))
-    return (cross(turn[1:], across) - turn[0] * across).stored()
+def _residual(change: Vector, y: Vector, coupling: Vector, t: Array) -> Vector:
+    return change - cross(t * times(coupling, y + change), y + change)
 
 
-def _residual(change: Vector, omega: Vector, inertia: Vector, h: Array) -> Vector:
-    return times(inertia, change) - _momentum_change(change, omega, inertia, h) / 2
-
-
-def _slope(change: Vector, omega: Vector, inertia: Vector, h: Array) -> Vector:
+def _slope(change: Vector, y: Vector, coupling: Vector, t: Array) -> Vector:
     """Return the derivative of the residual in `change`."""
-    momentum = times(inertia, omega) + _momentum_change(change, omega, inertia, h)
-    return inertia - product(hat(momentum * (h / 2)), right_jacobian(h * (omega + change)))
-
-
-def _is_trusted(change: Vector, omega: Vector, inertia: Vector, h: Array) -> Array:
-    before, after, residual = h * omega, h * (omega + 2 * change), h * _residual(change, omega, inertia, h)
-    turn_sq = jnp.maximum(dot(before, before), dot(after, after))
-    eps = jnp.finfo(h.dtype).eps
-    converged = dot(residual, residual) <= (64 * eps) ** 2 * turn_sq
-    # This ratio is about 1 + (h ν / 2)², for the rate ν at which the axis wobbles.
-    wobble = determinant(_slope(change, omega, inertia, h)) / determinant(inertia)
-    return (turn_sq <= (_LARGEST_TURN * (1 + 8 * eps)) ** 2) & converged & (jnp.abs(wobble - 0.75) < 0.5)
+    mean = t * (y + change)
+    return plus_identity(transpose(Vector(*(cross(mean, row) for row in coupling))) - hat(times(coupling, mean)), 1.0)

@@ -1,0 +1,73 @@
+"""An inertia tensor, checked and factored once.
+
+Every entry is judged against the moments of its own row and column, so the moments may differ by any ratio.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jquat._base.matrices import determinant, outer, plus_identity, times, trace, transpose
+from jquat._base.vectors import Vector, cross, dot, finite, where
+from jquat._tangent.jacobians import vee
+
+_ASYMMETRY = 1e-3  # of the trace: enough for a typed or rounded tensor, and not for half of one
+
+
+class Factored(NamedTuple):
+    """The inertia AᵀA, where A = root diag(scales). The rows of A come longest first."""
+
+    root: Vector
+    scales: Vector  # the square roots of the diagonal, which pass no gradient
+    valid: Array  # whether the tensor is symmetric and positive definite
+
+    def inverse_root(self) -> Vector:
+        x, y, z = self.root
+        return transpose(Vector(cross(y, z), cross(z, x), cross(x, y))) / determinant(self.root)
+
+    def solve(self, torque: Vector) -> Vector:
+        """Return I⁻¹ torque."""
+        inverse, shrink = self.inverse_root(), self.scales.map(jnp.reciprocal)
+        return scaled(times(inverse, times(transpose(inverse), scaled(torque, shrink))), shrink)
+
+
+def scaled(v: Vector, factors: Vector) -> Vector:
+    """Return the product, component by component."""
+    return v.map(jnp.multiply, factors)
+
+
+def diagonal(m: Vector) -> Vector:
+    return Vector(*(row[i] for i, row in enumerate(m)))
+
+
+def symmetric(inertia: Vector) -> Vector:
+    return inertia / 2 + transpose(inertia) / 2
+
+
+def centred(m: Vector) -> Vector:
+    """Subtract the median of the diagonal. That leaves m v × v alone, and equal moments cancel exactly."""
+    x, y, z = jax.lax.stop_gradient(diagonal(m))
+    return plus_identity(m, -jnp.clip(z, jnp.minimum(x, y), jnp.maximum(x, y)))
+
+
+def factored(inertia: Vector) -> Factored:
+    """Return Cholesky's factor of the symmetric part, with the largest pivot taken first."""
+    moments = jax.lax.stop_gradient(diagonal(inertia))
+    scales, skew = moments.map(jnp.sqrt), vee(inertia) / trace(inertia)
+    shrink = scales.map(jnp.reciprocal)
+    rest = Vector(*(scaled(row * factor, shrink) for row, factor in zip(symmetric(inertia), shrink, strict=True)))
+    valid = finite(rest) & (dot(skew, skew) <= _ASYMMETRY**2)
+    rows = []
+    for _ in range(3):
+        pivots = diagonal(rest)
+        x, y, z = scaled(pivots, moments)
+        first, second = (x >= y) & (x >= z), (y > x) & (y >= z)
+        pivot = jnp.where(first, pivots[0], jnp.where(second, pivots[1], pivots[2]))
+        valid &= pivot > 4 * jnp.finfo(pivot.dtype).eps  # a smaller one may be all rounding
+        rows.append(where(first, rest[0], where(second, rest[1], rest[2])) * jax.lax.rsqrt(pivot))
+        # Clear the pivot's row and column, where the subtraction leaves rounding.
+        left = Vector(~first, ~second, first | second).map(lambda kept: kept.astype(x.dtype))
+        rest = scaled(rest - outer(rows[-1], rows[-1]), outer(left, left))
+    return Factored(Vector(*rows).stored(), scales, valid)
