@@ -47,10 +47,39 @@ def test_second_order_with_torque(rng):
     assert np.log2(np.abs(ends[0] - truth).max() / np.abs(ends[1] - truth).max()) == pytest.approx(2, abs=0.05)
 
 
-def test_a_steady_spin_is_exact():
-    dt = np.array([0.1, 0.4, 0.25])
-    q, _ = rigid_body.rollout(ONE, 2 * Z, np.zeros((3, 3)), MOMENTS, dt)
-    assert_close(q, turn(2 * np.r_[0, dt.cumsum()][:, None] * Z))
+@pytest.mark.parametrize("moments", [(1, 2, 3), (1, 1, 1), (1, 1, 1e-20), (1, 100, 1), (1e-20, 1, 2e-20)])
+def test_a_steady_spin_is_exact_at_any_step(moments, dtype):
+    dt = np.array([0.1, 0.4, 0.25, 0, 0.5, 0.6, np.pi, -7, 100], dtype)
+    omega0 = 2 * np.eye(3, dtype=dtype)
+    q, omega = rigid_body.rollout([1, 0, 0, 0], omega0, np.zeros((3, 9, 3), dtype), np.diag(dtype(moments)), dt)
+    angle = np.r_[0, dt.astype(float).cumsum()][:, None] * omega0[:, None]
+    assert_close(q[:, :-1], turn(angle[:, :-1]))
+    assert_close(q[:, -1], turn(angle[:, -1]), eps=200)  # the angle itself is rounded
+    assert (omega == omega0[:, None]).all()
+
+
+def test_a_turn_of_just_over_a_radian():
+    q, omega = rigid_body.step(ONE, [0, 0, 101], [0, 0, 0], np.eye(3), 0.01)
+    assert_close(q, turn(1.01 * Z))
+    assert_close(omega, 101 * Z)
+
+
+@pytest.mark.parametrize("small", [1e-6, 1e-20])
+def test_a_thin_rod_is_valid(small, dtype):
+    inertia, zero, omega = np.diag(dtype([1, 1, small])), np.zeros(3, dtype), dtype([1, 2, 3])
+    assert_close(jnp.hstack(rigid_body.step([1, 0, 0, 0], zero, zero, inertia, 0.1)), np.r_[ONE, zero])
+    assert_close(rigid_body.energy(dtype(Z), inertia) / small, 0.5)
+    assert_close(rigid_body.momentum([1, 0, 0, 0], omega, inertia) / np.diag(inertia), omega)
+    assert_close(rigid_body.angular_acceleration(omega, dtype(small * Z), inertia), [6 - 6 * small, 3 * small - 3, 1])
+
+
+def test_a_quadrotor_under_random_torques_stays_finite(rng):
+    torques = np.clip(0.3 * rng.normal(size=(4096, 50, 3)), -0.3, 0.3).astype(np.float32)
+    inertia = np.diag(np.float32([2.3e-3, 2.3e-3, 4e-3]))
+    q, omega = rigid_body.rollout([1, 0, 0, 0], [0, 0, 0], torques, inertia, 0.02)
+    assert np.linalg.norm(omega, axis=-1).max() * 0.02 > 1
+    assert_close(np.linalg.norm(q, axis=-1), 1)
+    assert_close(omega[:, 1:, 2], torques[..., 2].astype(float).cumsum(1) * 5, atol=1e-4)  # about the axis of symmetry
 
 
 def test_energy_and_momentum(rng):
@@ -79,33 +108,111 @@ def test_hessian(size, rng):
     assert_close(jax.jit(jax.hessian(loss))(omega), central_difference(jax.jit(jax.grad(loss)), omega), atol=1e-8)
 
 
-def test_any_real_body_may_turn_half_a_radian_per_step(dtype, rng):
-    spread = 10 ** rng.uniform(-3, 0, (2000, 3))  # rods, plates and all between
-    frames = scipy_of(quats(rng, 2000)).as_matrix()
-    inertia = (frames * (spread.sum(-1, keepdims=True) - spread)[:, None] @ frames.swapaxes(1, 2)).astype(dtype)
-    omega0 = directions(rng, 2000, 3).astype(dtype)
-    _, omega = rigid_body.step([1, 0, 0, 0], omega0, [0, 0, 0], inertia, 0.5)
-    assert_close(rigid_body.energy(omega, inertia), rigid_body.energy(omega0, inertia), eps=64)
+def turned(moments, rng):
+    frames = scipy_of(quats(rng, len(moments))).as_matrix()
+    inertia = frames * moments[:, None] @ frames.swapaxes(1, 2)
+    return (inertia + inertia.swapaxes(1, 2)) / 2
+
+
+def bodies(kind, rng, count, digits):
+    """Only a tensor near its principal axes can hold moments that differ by more than `digits` allow."""
+    spread = 10 ** rng.uniform(1 - digits, 0, (count, 3))
+    if kind == "real":  # rods, plates and all between
+        return turned(spread.sum(-1, keepdims=True) - spread, rng)
+    if kind == "any moments":
+        return turned(spread, rng)
+    scales = 10 ** rng.uniform(-10, 5, (count, 3))
+    shape = np.eye(3) if kind == "diagonal" else turned(10 ** rng.uniform(-2, 0, (count, 3)), rng)
+    return shape * (scales[:, None] * scales[:, :, None])
+
+
+@pytest.mark.parametrize("kind", ["real", "any moments", "diagonal", "nearly diagonal"])
+def test_any_step_of_any_body_keeps_momentum_and_energy(kind, dtype, rng):
+    count, limits = 20_000, np.finfo(dtype)
+    inertia = bodies(kind, rng, count, -np.log10(limits.eps)).astype(dtype)
+    omega0 = rng.normal(size=(count, 3)) * 10 ** (rng.uniform(-3, 0, (count, 3)) + rng.uniform(-3, 3, (count, 1)))
+    dt = 10 ** rng.uniform(-2, 2, count) / np.linalg.norm(omega0, axis=-1) * rng.choice([-1, 1], count)
+    dt[:1000] = float(limits.max) ** rng.uniform(-1, 1, 1000)
+    omega0, dt = omega0.astype(dtype), dt.astype(dtype)
+    q, omega = rigid_body.step([1, 0, 0, 0], omega0, [0, 0, 0], inertia, dt)
+    rates = np.stack([omega0, omega], 1).astype(float)
+    momentum, energy = invariants(np.stack([np.tile(ONE, (count, 1)), q], 1), rates, inertia)
+    # Rounding the rates alone changes them by eps times these.
+    speed = np.abs(rates).sum(1)
+    terms = np.einsum("bij,bj->bi", np.abs(inertia), speed)
+    assert_close(np.diff(momentum, axis=1)[:, 0] / terms.sum(-1, keepdims=True), 0, atol=4 * limits.eps)
+    assert_close(np.diff(energy)[:, 0] / (terms * speed).sum(-1), 0, atol=4 * limits.eps)
+
+
+@pytest.mark.parametrize("small", [0.5, 1e-2, 1e-6])
+def test_a_rod_follows_its_closed_form(small, rng):
+    frames, omega0 = scipy_of(quats(rng, 50)), directions(rng, 50, 3)
+    inertia = frames.as_matrix() * [1, 1, small] @ frames.inv().as_matrix()
+    q, _ = rigid_body.rollout(ONE, frames.apply(omega0), np.zeros((50, 50, 3)), inertia, 0.2)
+    # It precesses about its momentum, and spins about its axis.
+    precession, spin = (scipy_of(turn(10 * frames.apply(omega0 * x))) for x in ([1, 1, small], (1 - small) * Z))
+    assert ((precession * spin).inv() * scipy_of(q[:, -1])).magnitude().max() < 10 * 0.2**2 / 12
+
+
+def flat_step(x):
+    """The step as a function of 3 rates, 3 torques, 9 entries of the inertia, and `dt`."""
+    return jnp.hstack(rigid_body.step([1, 2, 3, 4], x[:3], x[3:6], x[6:15].reshape(3, 3), x[15]))
+
+
+step_jacobians = jax.jit(jax.vmap(jax.jacrev(flat_step)))
+
+
+def test_the_derivative_is_that_of_the_step_taken(rng):
+    inertia = np.r_[turned(10 ** rng.uniform(-1, 0, (28, 3)), rng), [np.eye(3), np.diag([2, 2, 1])] * 2]
+    dt = np.tile([0.1, 0.9, 3, 100], 8)[:, None]
+    x = np.hstack([directions(rng, 32, 3), 0.03 * rng.normal(size=(32, 3)) / dt, inertia.reshape(-1, 9), dt])
+    x[0, :6] = 0
+    units, steps = np.where(np.isin(np.arange(16), [3, 4, 5]), 1 / dt, 1) / np.maximum(dt, 1), jax.vmap(flat_step)
+    expected = central_difference(lambda shift: steps(x + shift * units), np.zeros(16), h=1e-6)
+    assert_close(step_jacobians(x) * units[:, None], expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("dt", [0.2, 3])
+@pytest.mark.parametrize(
+    "moments", [(1, 2, 3), (1, 1, 1e-6), (1e-20, 1, 1), (1, 2, 1e-6), (1e-3, 1, 1e-9), (1e-20, 2e-20, 1), (1e30,) * 3]
+)
+def test_float32_agrees_with_float64(moments, dt, rng):
+    scales = np.sqrt(moments)
+    units = np.r_[np.ones(3), moments, np.outer(scales, scales).ravel(), 1]
+    x = np.c_[directions(rng, 32, 3), 0.1 * rng.normal(size=(32, 3)), np.tile(np.eye(3).ravel(), (32, 1)), [dt] * 32]
+    x = (x * units).astype(np.float32)
+    x[0, :6] = 0
+    for function, weights in (jax.vmap(flat_step), 1), (step_jacobians, units):
+        single, double = (np.asarray(function(x.astype(t)), float) * weights for t in (np.float32, float))
+        size = np.maximum(np.abs(double).max(1, keepdims=True), 1)
+        assert_close(single / size, double / size, atol=1e-5)
+
+
+def test_a_long_step_joins_a_short_one():
+    dt = np.linspace(0.2, 2, 2001)
+    state = np.hstack(rigid_body.step(ONE, [1, 2, -0.5], [0, 0, 0], MOMENTS, dt))
+    assert np.abs(np.diff(state, axis=0)).max() < 3 * (dt[1] - dt[0])
 
 
 @pytest.mark.parametrize(
-    ("torque", "inertia", "dt"),
+    "inertia",
     [
-        (0, MOMENTS, 0.6),
-        (0, MOMENTS, np.pi),
-        (0, MOMENTS, 1e3),
-        (1e3, MOMENTS, 0.1),
-        (0, np.diag([1, 100, 1]), 0.1),  # it wobbles 99 times as fast as it spins
-        (0, np.diag([1, -2, 3]), 0.1),
-        (0, np.diag([1, 0, 3]), 0.1),
-        (0, -MOMENTS, 0.1),
-        (0, [[1, 2, 0], [2, 1, 0], [0, 0, 1]], 0.1),
-        (0, [[1, 0.2, 0], [0, 2, 0], [0, 0, 3]], 0.1),
+        np.diag([1, -2, 3]),
+        np.diag([1, 0, 3]),
+        np.diag([1, 1, -1e-20]),
+        np.diag([1, np.inf, 3]),
+        -MOMENTS,
+        [[1, 2, 0], [2, 1, 0], [0, 0, 1]],
+        [[2, -1, -1], [-1, 2, -1], [-1, -1, 2]],
+        [[1, 0.2, 0], [0, 2, 0], [0, 0, 3]],
     ],
 )
-def test_a_long_step_or_a_bad_inertia_gives_nan(torque, inertia, dt):
-    state = rigid_body.step(ONE, [0.01, 2, 0.01], torque * X, np.array(inertia, float), dt)
-    assert np.isnan(np.hstack(state)).all()
+def test_a_bad_inertia_gives_nan(inertia, dtype):
+    omega, inertia = dtype([0.01, 2, 0.01]), np.array(inertia, dtype)
+    assert np.isnan(np.hstack(rigid_body.step([1, 0, 0, 0], omega, omega, inertia, 0.1))).all()
+    assert np.isnan(rigid_body.angular_acceleration(omega, omega, inertia)).all()
+    assert np.isnan(rigid_body.momentum([1, 0, 0, 0], omega, inertia)).all()
+    assert np.isnan(rigid_body.energy(omega, inertia))
 
 
 def test_mistakes_are_named():

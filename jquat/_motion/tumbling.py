@@ -19,7 +19,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.length import direction
+from jquat._base.length import unit
 from jquat._base.matrices import determinant, plus_identity, product, solve, times, trace, transpose
 from jquat._base.recomputing import kept
 from jquat._base.series import cos_sqrt
@@ -42,12 +42,13 @@ def tumble(omega: Vector, inertia: Factored, h: Array) -> tuple[Vector, Vector]:
     coupling = centred(product(root, transpose(root))).stored()
 
     y = times(root, omega)
-    span, is_long = _tumbling_time(omega, y, coupling, gain, h)
+    span = _tumbling_time(omega, y, coupling, gain, h)
     half = span / 2 * _tan_ratio(dot(span * omega, span * omega) / 4)
     span, half, t = Vector(span, half, half * gain).stored()
     change = times(inverse, _half_change(y, coupling, t))
 
-    axis = direction(where(is_long, times(transpose(root), span * y), basis(3)))
+    momentum = where(span != h, times(transpose(root), span * y), basis(3))
+    axis = unit(momentum / largest(momentum))
     # A phase this large has no digits left, and its square would overflow.
     angle = jnp.clip((h - span) / 2 * dot(omega, axis), -1e15, 1e15)
     cos, slope = cos_sqrt(angle * angle, 1)
@@ -55,8 +56,8 @@ def tumble(omega: Vector, inertia: Factored, h: Array) -> tuple[Vector, Vector]:
     return mul(spin, Vector(1.0, *(half * (omega + change)))).stored(), 2 * change
 
 
-def _tumbling_time(omega: Vector, y: Vector, coupling: Vector, gain: Array, h: Array) -> tuple[Array, Array]:
-    """Return as much of `h` as turns and wobbles the body by at most 1 radian, and whether that is less than `h`."""
+def _tumbling_time(omega: Vector, y: Vector, coupling: Vector, gain: Array, h: Array) -> Array:
+    """Return as much of `h` as turns and wobbles the body by at most 1 radian."""
     # A spin about principal axis i wobbles at the squared rate pᵢ = Pᵢ (gain yᵢ)², where Pᵢ is the product of the
     # gaps between that eigenvalue of `coupling` and the others. P is the slope of the characteristic polynomial.
     a, b, c = coupling
@@ -73,8 +74,7 @@ def _tumbling_time(omega: Vector, y: Vector, coupling: Vector, gain: Array, h: A
     slope = cross(times(coupling, u), u)
     wobble = dot(u, times(stiffness, u)) ** 2 + 2 * dot(slope, times(stiffness, slope))  # Σ pᵢ², in any frame
     excess = jnp.maximum(dot(h * omega, h * omega) ** 2, wobble)
-    is_long = excess > 1
-    return jnp.where(is_long, h * jax.lax.rsqrt(jnp.sqrt(jnp.where(is_long, excess, 1))), h), is_long
+    return h / jnp.sqrt(jnp.sqrt(jnp.where(excess > 1, excess, 1)))
 
 
 def _tan_ratio(square: Array) -> Array:
@@ -87,10 +87,13 @@ def _tan_ratio(square: Array) -> Array:
 
 @jax.custom_jvp
 def _half_change(y: Vector, coupling: Vector, t: Array) -> Vector:
-    """Return the root of `_residual`, by Newton's method. A GPU launches fewer kernels if it is unrolled."""
+    """Return the root of `_residual`, by Chebyshev's method. A GPU launches fewer kernels if it is unrolled."""
     change = cross(t * times(coupling, y), y)
-    for _ in range(3 if t.dtype == jnp.float32 else 4):
-        change = (change - solve(_slope(change, y, coupling, t), _residual(change, y, coupling, t))).stored()
+    for _ in range(2 if t.dtype == jnp.float32 else 3):
+        slope = _slope(change, y, coupling, t)
+        newton = solve(slope, _residual(change, y, coupling, t))
+        # The equation is quadratic, so this is all that Newton's step leaves of the residual.
+        change = (change - newton + solve(slope, cross(t * times(coupling, newton), newton))).stored()
     return change
 
 
