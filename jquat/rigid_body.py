@@ -41,9 +41,10 @@ def step(q: Quat, omega: Vec3, torque: Vec3, inertia: Inertia, dt: Scalar) -> tu
     """
     body = factored(inertia)
     # Half of the torque acts before the free tumble, and half after.
-    kick = body.solve(torque * (dt / 2))
+    kick = body.solve(torque * (dt / 2)).stored()
     turn, change = tumble(omega + kick, body, dt)
-    q, omega = unit(mul(q, turn)), omega + (2 * kick + change)
+    q = mul(q, turn).stored()
+    q, omega = unit(q), omega + (2 * kick + change)
     return nan_unless(body.valid & finite(q) & finite(omega), (q, omega))
 
 

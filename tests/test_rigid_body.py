@@ -182,10 +182,12 @@ def test_float32_agrees_with_float64(moments, dt, rng):
     x = np.c_[directions(rng, 32, 3), 0.1 * rng.normal(size=(32, 3)), np.tile(np.eye(3).ravel(), (32, 1)), [dt] * 32]
     x = (x * units).astype(np.float32)
     x[0, :6] = 0
-    for function, weights in (jax.vmap(flat_step), 1), (step_jacobians, units):
-        single, double = (np.asarray(function(x.astype(t)), float) * weights for t in (np.float32, float))
-        size = np.maximum(np.abs(double).max(1, keepdims=True), 1)
-        assert_close(single / size, double / size, atol=1e-5)
+    single, double = (np.asarray(jax.vmap(flat_step)(x.astype(t))) for t in (np.float32, float))
+    size = np.maximum(np.abs(double), 1)  # a body that cannot exist may spin up a thousandfold in a step
+    assert_close(single / size, double / size, atol=1e-5)
+    single, double = (np.asarray(step_jacobians(x.astype(t)), float) * units for t in (np.float32, float))
+    size = np.maximum(np.abs(double).max(1, keepdims=True), size[..., None])
+    assert_close(single / size, double / size, atol=1e-5)
 
 
 def test_a_long_step_joins_a_short_one():

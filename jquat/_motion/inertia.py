@@ -57,7 +57,7 @@ def factored(inertia: Vector) -> Factored:
     moments = jax.lax.stop_gradient(diagonal(inertia))
     scales, skew = moments.map(jnp.sqrt), vee(inertia) / trace(inertia)
     shrink = scales.map(jnp.reciprocal)
-    rest = Vector(*(scaled(row * factor, shrink) for row, factor in zip(symmetric(inertia), shrink, strict=True)))
+    rest = scaled(symmetric(inertia), outer(shrink, shrink))
     valid = finite(rest) & (dot(skew, skew) <= _ASYMMETRY**2)
     rows = []
     for _ in range(3):
