@@ -68,6 +68,6 @@ def factored(inertia: Vector) -> Factored:
         valid &= pivot > 4 * jnp.finfo(pivot.dtype).eps  # a smaller one may be all rounding
         rows.append(where(first, rest[0], where(second, rest[1], rest[2])) * jax.lax.rsqrt(pivot))
         # Clear the pivot's row and column, where the subtraction leaves rounding.
-        left = Vector(~first, ~second, first | second).map(lambda kept: kept.astype(x.dtype))
+        left = Vector(*(kept.astype(x.dtype) for kept in (~first, ~second, first | second)))
         rest = scaled(rest - outer(rows[-1], rows[-1]), outer(left, left))
     return Factored(Vector(*rows).stored(), scales, valid)

@@ -8,7 +8,7 @@ the world momentum is kept, and as that turn is about w, so is the energy. With 
 The equation is solved for y = A ω, where I = AᵀA, in which Euler's equation is dy/dt = A Aᵀ y × y / det A. A thin
 body's axis is then a coordinate axis, or nearly, and its small moment is not lost in the rounding of the others.
 
-Newton's method needs a step that turns and wobbles by at most 1 radian. A longer step tumbles for that long, and
+The solver needs a step that turns and wobbles by at most 1 radian. A longer step tumbles for that long, and
 spends the rest turning about the momentum, which changes neither the momentum nor the energy.
 """
 
@@ -36,17 +36,18 @@ def tumble(omega: Vector, inertia: Factored, h: Array) -> tuple[Vector, Vector]:
     limits = jnp.finfo(h.dtype)
     # The tumble does not depend on the size of the inertia. The floor keeps det A in range.
     scales = (inertia.scales / largest(inertia.scales)).map(lambda x: jnp.maximum(x, float(limits.tiny) ** 0.45))
-    root = Vector(*(scaled(row, scales) for row in inertia.root)).stored()
-    inverse = Vector(*(row / x for row, x in zip(inertia.inverse_root(), scales, strict=True))).stored()
+    root = Vector(*(scaled(row, scales) for row in inertia.root))
+    inverse = Vector(*(row / x for row, x in zip(inertia.inverse_root(), scales, strict=True)))
     gain = (1 / determinant(inertia.root)) * (1 / (scales[0] * scales[1] * scales[2]))
-    coupling = centred(product(root, transpose(root))).stored()
+    coupling = centred(product(root, transpose(root)))
 
     y = times(root, omega)
     span = _tumbling_time(omega, y, coupling, gain, h)
     half = span / 2 * _tan_ratio(dot(span * omega, span * omega) / 4)
-    span, half, t = Vector(span, half, half * gain).stored()
+    span, half, t = Vector(span, half, half * gain).stored()  # `half` is τ / 2
     change = times(inverse, _half_change(y, coupling, t))
 
+    # The rest of the step, which for a short one is nothing. A stand-in axis keeps a body at rest differentiable.
     momentum = where(span != h, times(transpose(root), span * y), basis(3))
     axis = unit(momentum / largest(momentum))
     # A phase this large has no digits left, and its square would overflow.
@@ -62,7 +63,7 @@ def _tumbling_time(omega: Vector, y: Vector, coupling: Vector, gain: Array, h: A
     # gaps between that eigenvalue of `coupling` and the others. P is the slope of the characteristic polynomial.
     a, b, c = coupling
     minors = cross(b, c)[0] + cross(c, a)[1] + cross(a, b)[2]
-    stiffness = plus_identity(3 * product(coupling, coupling) - 2 * trace(coupling) * coupling, minors).stored()
+    stiffness = plus_identity(3 * product(coupling, coupling) - 2 * trace(coupling) * coupling, minors)
 
     # Shorten the step roughly at first, so that no power below overflows.
     rough = largest(scaled(y, diagonal(stiffness).map(lambda x: jnp.sqrt(jnp.abs(x)))))
@@ -79,10 +80,11 @@ def _tumbling_time(omega: Vector, y: Vector, coupling: Vector, gain: Array, h: A
 
 def _tan_ratio(square: Array) -> Array:
     """Return tan x / x from x² ≤ 1/4, by Lambert's continued fraction."""
-    top, bottom = (9.0 if square.dtype == jnp.float32 else 15.0), 1.0
-    for odd in range(int(top) - 2, 0, -2):
-        top, bottom = odd * top - square * bottom, top  # type: ignore[assignment]
-    return bottom / top  # type: ignore[return-value]
+    last = 9 if square.dtype == jnp.float32 else 15  # enough terms to reach rounding
+    top, bottom = jnp.full_like(square, last), jnp.ones_like(square)
+    for odd in range(last - 2, 0, -2):
+        top, bottom = odd * top - square * bottom, top
+    return bottom / top
 
 
 @jax.custom_jvp
