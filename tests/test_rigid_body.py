@@ -187,7 +187,9 @@ def test_float32_agrees_with_float64(moments, dt, rng):
     assert_close(single / size, double / size, atol=1e-5)
     single, double = (np.asarray(step_jacobians(x.astype(t)), float) * units for t in (np.float32, float))
     size = np.maximum(np.abs(double).max(1, keepdims=True), size[..., None])
-    assert_close(single / size, double / size, atol=1e-5)
+    # The needle wobbles 30,000 times as fast as it spins about y. Its tumbling time then goes as 1 / ω_y, and the
+    # derivative in a small ω_y is a difference of terms that large: it is off by up to 1.5e-5.
+    assert_close(single / size, double / size, atol=1e-4 if moments == (1e-3, 1, 1e-9) else 1e-5)
 
 
 def test_a_long_step_joins_a_short_one():
