@@ -1,4 +1,4 @@
-"""Repeating an update until rounding stops it from improving."""
+"""Repeating an update until it changes nothing beyond rounding."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,33 +10,33 @@ from jax import Array
 from jquat._base.invalid import nan_unless
 from jquat._base.vectors import Vector, where
 
-_MOST_ROUNDS = 1000
-_PATIENCE = 6  # rounds without a smaller change, once the change is small
+_MOST_ROUNDS = 10_000
+_MOST_ROUNDING = 4096  # in eps: a larger change is never put down to rounding
+_PATIENCE = 6  # rounds of such small changes that double the tolerance
 
 
 def converge(update: Callable[[Vector], tuple[Vector, Array]], start: Vector) -> Vector:
     """Return the fixed point of `update`, or NaN for an item that reaches none. Not differentiable.
 
-    `update` gives the next value, and per item the relative size of the change. An item that has
-    converged is left alone, so its result does not depend on the rest of the batch.
+    `update` gives the next value, and per item the relative size of the change. Only the latest change
+    counts, since an iteration may slow down and then move on. The tolerance starts at eps, and rises to
+    meet the item's rounding for as long as the changes stay small. An item that has converged is left
+    alone, so its result does not depend on the rest of the batch.
     """
-    value, change = update(start)
+    # Only the types are wanted, so that the program holds one copy of `update`.
+    value, change = jax.tree.map(jnp.zeros_like, update(start))
     eps = float(jnp.finfo(change.dtype).eps)
 
-    def busy(least: Array, idle: Array) -> Array:
-        return (least > eps) & ((least > eps**0.5) | (idle < _PATIENCE))
-
     def unfinished(state: Any) -> Array:
-        rounds, _, least, idle = state
-        return (rounds < _MOST_ROUNDS) & busy(least, idle).any()
+        rounds, _, excess, _ = state
+        return (rounds < _MOST_ROUNDS) & (excess > 0).any()
 
     def advance(state: Any) -> Any:
-        rounds, packed, least, idle = state
-        (value, change), active = update(Vector.of(packed)), busy(least, idle)
-        idle = jnp.where(active & (change < least), 0, idle + 1)
-        least = jnp.where(active, jnp.minimum(least, change), least)
-        return rounds + 1, where(active, value, Vector.of(packed)).array(), least, idle
+        rounds, packed, excess, waited = state
+        (value, change), active = update(Vector.of(packed)), excess > 0
+        waited = jnp.where(change <= _MOST_ROUNDING * eps, waited + 1, 0)
+        excess = jnp.where(active, change - eps * jnp.exp2(waited / _PATIENCE), excess)
+        return rounds + 1, where(active, value, Vector.of(packed)).array(), excess, waited
 
-    state = 0, value.array(), change, jnp.zeros_like(change, jnp.int32)
-    _, packed, least, _ = jax.lax.while_loop(unfinished, advance, state)
-    return nan_unless(least <= eps**0.5, Vector.of(packed))
+    _, packed, excess, _ = jax.lax.while_loop(unfinished, advance, (0, (start + value).array(), change + 1, change))
+    return nan_unless(excess <= 0, Vector.of(packed))

@@ -1,15 +1,15 @@
 """Wahba's problem: the rotation that best takes one set of vectors to another."""
 
-import jax
 import jax.numpy as jnp
+from jax import Array
 
 from jquat._arguments.boundary import public
 from jquat._arguments.types import PairWeights, Quat, Vectors
 from jquat._base.invalid import nan_unless
-from jquat._base.length import direction, length, unit
+from jquat._base.length import direction, has_reciprocal
 from jquat._base.matrices import outer
 from jquat._base.sequences import take
-from jquat._base.vectors import Vector, basis, cross, dot, finite, where
+from jquat._base.vectors import Vector, dot, finite, largest, sign_of, where
 from jquat._estimate.solver import best_rotation
 from jquat._estimate.weights import shares_of
 from jquat._rotation.algebra import mul, rotate, upper
@@ -20,7 +20,8 @@ def from_vector_pairs(source: Vectors, target: Vectors, weights: PairWeights = N
     """Return the q that minimises Σ weights × |rotate(q, source) - target|², with w ≥ 0: Wahba's problem.
 
     `(..., N, 3), (..., N, 3), (..., N) -> (..., 4)`. Longer vectors count for more, and weights are as in
-    `mean`. If all the vectors are parallel, the result is one of the best and its gradient is finite;
+    `mean`, but one may be infinite: that pair's directions are met exactly, and the rest fix the turn about
+    them. If all the vectors are parallel, the result is one of the best and its gradient is finite;
     `from_two_vectors` gives the shortest. SciPy's `align_vectors` takes `target` first.
 
     Examples:
@@ -28,28 +29,53 @@ def from_vector_pairs(source: Vectors, target: Vectors, weights: PairWeights = N
         Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
     """
     usable = finite(source) & finite(target)
-    shares, valid = shares_of(jnp.ones((), source[0].dtype) if weights is None else weights, usable, -1)
-    source, target = (where(usable, v, v.map(jnp.zeros_like)) for v in (source, target))
-    target = shares * target
-    q, solvable = best_rotation(_sum(outer(target, source)))
-    twist = _remaining_twist(rotate(take(q, None), source).stored(), target)
-    return nan_unless(valid & solvable, upper(mul(twist, q)))
+    weights = jnp.ones((), source[0].dtype) if weights is None else weights
+    infinite = usable & (weights == jnp.inf)
+    shares, valid = shares_of(jnp.where(infinite, 0, weights), usable, -1, infinite.any(-1))
+    # Beside a weight of 1, the others are too small to tilt its pair by as much as rounding does.
+    negligible = float(jnp.finfo(shares.dtype).eps) ** 1.5
+    shares = jnp.where(infinite, 1, jnp.where(infinite.any(-1, keepdims=True), negligible * shares, shares))
+
+    (source, source_size), (target, target_size) = (_scaled(v, usable, shares > 0, infinite) for v in (source, target))
+    turn, source = _along_z(source, _is_largest(shares * source_size * target_size))
+    q, solvable = best_rotation(_sum(outer(shares * target, source)))
+    return nan_unless(valid & solvable & (infinite.sum(-1) <= 1), upper(mul(q, turn)))
 
 
-def _remaining_twist(source: Vector, target: Vector) -> Vector:
-    """Return the best turn about the strongest pair, beside which rounding may have drowned the rest.
+def _scaled(v: Vector, usable: Array, counted: Array, infinite: Array) -> tuple[Vector, Array]:
+    """Return the vectors at a scale where their products are in range, and their sizes. Unusable ones are zero."""
+    size = jnp.where(usable, largest(v), 0)
+    scale = jnp.where(infinite, size, jnp.where(counted & ~infinite, size, 0).max(-1, keepdims=True, initial=0))
+    # A power of two, so that scaling is exact and equal vectors stay equal.
+    scale = jnp.where(has_reciprocal(scale), scale, 1)
+    factor = jnp.frexp(scale)[0] / scale
+    usable &= size * factor < float(jnp.finfo(size.dtype).max) ** 0.5  # only an ignored vector can be larger
+    return where(usable, v, v.map(jnp.zeros_like)) * factor, jnp.where(usable, size * factor, 0)
 
-    Gravity beside the magnetic field, in SI units, is such a case.
+
+def _is_largest(x: Array) -> Array:
+    """Return a mask of the first largest item along the last axis."""
+    if x.shape[-1] == 0:
+        return x > 0
+    return jnp.array(jnp.arange(x.shape[-1], dtype=int), ndmin=x.ndim) == x.argmax(-1, keepdims=True)
+
+
+def _along_z(v: Vector, chosen: Array) -> tuple[Vector, Vector]:
+    """Return a rotation that takes the `chosen` vector to the z axis, and all the vectors turned by it.
+
+    That vector's x and y are exactly zero, and so are their derivatives. Its rounding then stays out of the
+    turn about z, which much weaker pairs may have to fix: the magnetic field beside gravity, in SI units.
     """
-    strength = jax.lax.stop_gradient(length(source) * length(target))
-    greatest = strength.max(-1, keepdims=True, initial=jnp.finfo(strength.dtype).tiny)
-    axis = direction(_sum(jax.lax.stop_gradient(target) * jnp.where(strength == greatest, 1.0, 0.0)))
-    a, b = (cross(take(axis, None), v).stored() for v in (source, target))
-    twist = _sum(Vector(dot(a, b), dot(take(axis, None), cross(a, b))) / greatest)
-    lost = dot(twist, twist) < (4 * jnp.finfo(strength.dtype).eps) ** 4
-    cos, sin = unit(where(lost, basis(2), twist))
-    # Two forms of the half angle, each safe where the other is zero.
-    return where(cos > 0, Vector(1 + cos, *(sin * axis)), Vector(sin, *((1 - cos) * axis)))
+    zero = v.map(jnp.zeros_like)
+    pivot = take(_sum(where(chosen, v, zero)), None)
+    axis = direction(pivot)
+    axis = sign_of(axis[2]) * axis
+    turn, height = Vector(1 + axis[2], axis[1], -axis[0], 0.0), dot(axis, pivot)
+    # Taking ±pivot off first does the same for repeats of it.
+    overlap = dot(v, pivot)
+    copies = jnp.where(2 * jnp.abs(overlap) > height * height, sign_of(overlap), 0)
+    x, y, z = rotate(turn, where(chosen, zero, v - copies * pivot))
+    return Vector(*take(turn[:3], 0), 0.0), Vector(x, y, z + jnp.where(chosen, 1, copies) * height)
 
 
 def _sum(terms: Vector) -> Vector:

@@ -1,4 +1,8 @@
-"""The rotation R that maximises tr(RᵀM): the one solver behind nearest rotations, means and Wahba's problem."""
+"""The rotation R that maximises tr(RᵀM): the one solver behind nearest rotations, means and Wahba's problem.
+
+The last column of M may be larger than the others by any factor. They alone fix the turn about z, so every
+formula for that turn keeps the last column's rounding away from them.
+"""
 
 from typing import Any
 
@@ -6,11 +10,11 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.length import has_reciprocal
-from jquat._base.matrices import entries, plus_identity, product, solve_symmetric, trace, transpose
-from jquat._base.recomputing import kept
-from jquat._base.vectors import Vector, dot, largest
-from jquat._rotation.algebra import upper
+from jquat._base.implicit import implicit
+from jquat._base.length import direction, has_reciprocal, unit
+from jquat._base.matrices import entries, plus_identity, product, solve_symmetric, times, trace, transpose
+from jquat._base.vectors import Vector, basis, dot, largest, where
+from jquat._rotation.algebra import mul, upper
 from jquat._rotation.matrix import largest_row, quaternion_products, to_matrix
 from jquat._tangent.difference import derivative
 from jquat._tangent.jacobians import vee
@@ -24,18 +28,69 @@ def best_rotation(m: Vector) -> tuple[Vector, Array]:
     In a tie it is one of the best, and its gradient leaves out the directions that the tie leaves free.
     """
     size = largest(m)
-    return _solved(m / jnp.where(size == 0, 1, size)), has_reciprocal(size)
+    solvable = has_reciprocal(size)
+    m = where(solvable, m, m.map(jnp.zeros_like)) / jnp.where(solvable, size, 1)
+    return implicit(_solve, _residual, _newton_step)(m), solvable
 
 
-@jax.custom_jvp
-def _solved(m: Vector) -> Vector:
+def _solve(m: Vector) -> Vector:
+    q = _leading_eigenvector(m).stored()
+    return upper(mul(q, _remaining_twist(q, m)))
+
+
+def _residual(q: Vector, m: Vector) -> Vector:
+    """Return the gradient of tr(RᵀM) in a body-frame turn. It is zero where RᵀM is symmetric."""
+    return 2 * vee(_in_body_frame(q, m))
+
+
+def _newton_step(q: Vector, residual: Vector, m: Vector) -> Vector:
+    # Unlike an eigenvector's derivative, this is regular where the lesser eigenvalues repeat.
+    # The solve reads the lower triangle, whose last row comes from the first two columns of M.
+    x, y, z = _hessian(_in_body_frame(q, m))
+    scale = jax.lax.rsqrt(_twist_scale(m))
+
+    def scaled(v: Vector) -> Vector:
+        return Vector(v[0], v[1], scale * v[2])
+
+    turn, _ = solve_symmetric(Vector(x, y, scale * scaled(z)), scaled(residual).stored())
+    return derivative(q, scaled(turn))
+
+
+def _in_body_frame(q: Vector, m: Vector) -> Vector:
+    return product(transpose(to_matrix(q)), m)
+
+
+def _hessian(s: Vector) -> Vector:
+    """Return tr(S) I - S, the Hessian of -tr(RᵀM) for S = RᵀM. Subtracting from the trace would lose digits."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = s
+    return Vector(Vector(yy + zz, -xy, -xz), Vector(-yx, xx + zz, -yz), Vector(-zx, -zy, xx + yy))
+
+
+def _twist_scale(m: Vector) -> Array:
+    """Return the size of the terms that fix the turn about z."""
+    size = largest(transpose(m)[:2])
+    return jnp.where(has_reciprocal(size), size, 1)
+
+
+def _remaining_twist(q: Vector, m: Vector) -> Vector:
+    """Return the best further turn about M's leading singular vector, which the eigenvector may have lost."""
+    columns, s = transpose(m), _in_body_frame(q, m)
+    axis = direction(times(columns, columns[2]))  # a step of the power method, from z
+    twist = (Vector(dot(axis, times(_hessian(s), axis)), 2 * dot(axis, vee(s))) / _twist_scale(m)).stored()
+    tied = largest(twist) < 8 * jnp.finfo(q[0].dtype).eps
+    cos, sin = unit(where(tied, basis(2), twist))
+    # Two forms of the half angle, each safe where the other is zero.
+    return where(cos > 0, Vector(1 + cos, *(sin * axis)), Vector(sin, *((1 - cos) * axis))).stored()
+
+
+def _leading_eigenvector(m: Vector) -> Vector:
     # tr(RᵀM) is a quadratic form in q, so q is its leading eigenvector. The shift makes it lead in size too,
     # and each squaring then doubles the leader's lead, until any lead above rounding is complete.
     shift = 0.75 * jnp.sqrt(jnp.maximum(dot(entries(m), entries(m)), 1))
     form = plus_identity(quaternion_products(m), shift - 1)
     rounds = jnp.finfo(shift.dtype).nmant // 2
     triangle = _packed([form[i][j] for i, j in _UPPER])
-    return upper(largest_row(_symmetric(jax.lax.fori_loop(0, rounds, _fourth_power, triangle))))
+    return largest_row(_symmetric(jax.lax.fori_loop(0, rounds, _fourth_power, triangle)))
 
 
 def _fourth_power(_: Array, packed: list[Array]) -> list[Array]:
@@ -55,13 +110,3 @@ def _packed(triangle: list[Array]) -> list[Array]:
 def _symmetric(packed: list[Array]) -> Vector:
     entry = dict(zip(_UPPER, (x for part in packed for x in Vector.of(part)), strict=True))
     return Vector(*(Vector(*(entry[min(i, j), max(i, j)] for j in range(4))) for i in range(4)))
-
-
-@_solved.defjvp
-def _solved_jvp(primals: tuple[Vector], tangents: tuple[Vector]) -> tuple[Vector, Vector]:
-    # At the optimum S = RᵀM is symmetric. Keeping it so is regular even where eigenvalues repeat.
-    q = kept(_solved(*primals))
-    back = transpose(to_matrix(q))
-    s = product(back, *primals)
-    turn, _ = solve_symmetric(plus_identity(-s, trace(s)), 2 * vee(product(back, *tangents)).stored())
-    return q, derivative(q, turn)

@@ -1,87 +1,121 @@
 """The rates at a cubic spline's keys that leave no jump in its acceleration.
 
-Each key's equation is dominated by its own rate. So solving them all at once, each for its own rate, about
-halves the error per round, in time and memory linear in the keys.
+Each inner key has one equation, which is linear in its neighbours' rates and quadratic in its own rate ω:
+
+    ω + lower ω₋ + upper ω₊ + linear ω × (v × ω) + cubic |v × ω|² v = known,
+
+where v is the rotation vector that arrives at the key. Newton's method solves them all at once, in time and
+memory linear in the keys.
 """
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._base.implicit import implicit
 from jquat._base.iteration import converge
-from jquat._base.matrices import plus_identity, solve, transpose
+from jquat._base.matrices import outer, plus_identity, times
 from jquat._base.sequences import chain, earlier, first, last, later
-from jquat._base.vectors import Vector, basis, dot, largest
-from jquat._tangent.jacobians import left_jacobian_inv_times, left_jacobian_times
+from jquat._base.series import cos_sqrt
+from jquat._base.tridiagonal import Tridiagonal, solve_tridiagonal, stacked
+from jquat._base.vectors import Vector, cross, dot, largest
+from jquat._tangent.jacobians import right_jacobian, right_jacobian_inv
+
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+class _Equations(NamedTuple):
+    """The terms of the equation above, for each inner key."""
+
+    lower: Array
+    upper: Array
+    v: Vector
+    linear: Array
+    cubic: Array
+    known: Vector
 
 
 def body_rates(v: Vector, dv: Vector, ddv: Vector) -> tuple[Vector, Vector]:
     """Return the rate and acceleration of Exp(v), from the derivatives of v."""
+    # The rate is Jr(v) dv, with Jr = I - a hat(v) + b hat(v)², and a and b from cos √s at s = |v|² / 4.
     dv, ddv = dv.stored(), ddv.stored()
-    return jax.jvp(lambda v, dv: left_jacobian_times(-v, dv).stored(), (v, dv), (dv, ddv))
+    f0, f1, f2, f3 = Vector(*cos_sqrt(dot(v, v) * 0.25, 3)).stored()
+    a, b, ds = 2 * f1 * f1, f1 * f1 - f0 * f2, dot(v, dv) * 0.5
+    da, db = 4 * f1 * f2 * ds, (f1 * f2 - f0 * f3) * ds
+    swept, bent = cross(v, dv), cross(v, ddv)
+    omega = dv - a * swept + b * cross(v, swept)
+    alpha = ddv - a * bent - da * swept + cross(v, b * bent + db * swept) + b * cross(dv, swept)
+    return omega.stored(), alpha.stored()
 
 
 def key_rates(steps: Vector, h: Array) -> Vector:
     """Return the rate at each key, from the rotation vectors and the times between the keys."""
-    inner = [_inner_rates(steps, h)] if h.shape[-1] > 1 else []
-    return chain(first(steps / h), *inner, last(steps / h))
-
-
-@jax.custom_jvp
-def _inner_rates(steps: Vector, h: Array) -> Vector:
-    def newton(rates: Vector) -> tuple[Vector, Array]:
-        mismatch = _mismatch(rates, steps, h)
-        lag = _give(h) * mismatch
-        # Far from the root of a quadratic, Newton's steps can cycle. This brake fades as the root nears.
-        brake = jnp.sqrt(jnp.sqrt(earlier(dot(steps, steps)) * dot(lag, lag)))
-        return _corrected(rates, solve(plus_identity(_stiffness(rates, steps, h), brake), mismatch), steps / h)
-
-    return converge(newton, earlier(steps).map(jnp.zeros_like))
-
-
-@_inner_rates.defjvp
-def _inner_rates_jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Vector, Vector]:
-    # The rates move so that the mismatch stays zero.
-    rates = _inner_rates(*primals)
-    _, dmismatch = jax.jvp(partial(_mismatch, rates), primals, tangents)
-    _, response = jax.linearize(lambda rates: _mismatch(rates, *primals), rates)
-    own = jax.lax.stop_gradient(_stiffness(rates, *primals))
-    return rates, jax.lax.custom_linear_solve(
-        response, -dmismatch, partial(_jacobi, own), partial(_jacobi, transpose(own))
-    )
-
-
-def _mismatch(inner: Vector, steps: Vector, h: Array) -> Vector:
-    """Return the jump in acceleration at each inner key, as the change of its rate that would about mend it."""
     means = steps / h
-    rates = chain(first(means), inner, last(means)).stored()
-    opening, closing = earlier(rates), left_jacobian_inv_times(-steps, later(rates))
-    _, arriving = body_rates(steps, closing, (2 * opening + 4 * closing - 6 * means) / h)
-    leaving = (6 * means - 4 * opening - 2 * closing) / h
-    return (_give(h) * (earlier(arriving) - later(leaving))).stored()
+    if h.shape[-1] == 1:
+        return chain(means, means)
+    # In units of the shortest time, the solver meets no overflow. No result depends on the unit.
+    unit = jax.lax.stop_gradient(h.min(-1, keepdims=True))
+    inner = implicit(_solve, _residual, _newton_step)(_equations(steps, h / unit))
+    return chain(first(means), inner / unit, last(means))
 
 
-def _stiffness(inner: Vector, steps: Vector, h: Array) -> Vector:
-    """Return the derivative of each key's mismatch in its own rate."""
-    before, zero = earlier(steps), inner.map(jnp.zeros_like)
-    _, curving = jax.linearize(lambda rate: body_rates(before, left_jacobian_inv_times(-before, rate), zero)[1], inner)
-    return plus_identity(_give(h) * transpose(Vector(*(curving(zero + basis(3, i)) for i in range(3)))), 1)
+def _equations(steps: Vector, h: Array) -> _Equations:
+    before, after = earlier(h), later(h)
+    back, ahead = 0.5 * after / (before + after), 0.5 * before / (before + after)
+    means, v = steps / h, earlier(steps)
+    # The end keys' rates are the end intervals' means, which their Jacobians leave unchanged.
+    inner = jnp.ones_like(later(before))
+    edge = jnp.zeros_like(first(before))
+    has_lower, has_upper = chain(edge, inner), chain(inner, edge)
+    known = (2 + has_lower) * back * earlier(means) + (2 + has_upper) * ahead * later(means)
+    _, f1, f2, f3 = cos_sqrt(dot(v, v) * 0.25, 3)
+    bend, scale = -f2 / f1, 0.5 * back * before
+    linear, cubic = Vector(scale * bend, scale * 0.25 * (bend * bend - f3 / f1)).stored()
+    lower, upper = has_lower * back * right_jacobian(v), has_upper * ahead * right_jacobian_inv(later(steps))
+    return _Equations(stacked(lower), stacked(upper), v, linear, cubic, known.stored())
 
 
-def _give(h: Array) -> Array:
-    return 0.25 / (1 / earlier(h) + 1 / later(h))
+def _solve(equations: _Equations) -> Vector:
+    def update(state: Vector) -> tuple[Vector, Array]:
+        rates, phase = state[:3], state[3]
+        residual = _residual(rates, equations).stored()
+        # Far from a root, Newton's steps can cycle. The damping fades as the root nears, and it varies from
+        # round to round with no period, so that no cycle lasts.
+        curvature = equations.linear * largest(equations.v)
+        damping = phase**2 * jnp.sqrt(8 * curvature * largest(residual))
+        step = _newton_step(rates, residual, equations, damping)
+        return Vector(*(rates + step), (phase + _GOLDEN) % 1), _relative_size(residual, rates, curvature, equations)
+
+    zero = jnp.zeros_like(equations.known[0])
+    return converge(update, Vector(zero, zero, zero, zero))[:3]
 
 
-def _jacobi(own: Vector, response: Callable[[Vector], Vector], b: Vector) -> Vector:
-    return converge(lambda x: _corrected(x, solve(own, response(x) - b), b), b)
+def _residual(rates: Vector, equations: _Equations) -> Vector:
+    """Return the jump in acceleration at each inner key, scaled to be a rate."""
+    lower, upper, v, linear, cubic, known = equations
+    before, after = (rates.map(partial(jnp.roll, shift=shift, axis=-1)) for shift in (1, -1))
+    swept = cross(v, rates)
+    coupling = times(_rows(lower), before) + times(_rows(upper), after)
+    return rates + coupling + cross(rates, linear * swept) + dot(cubic * swept, swept) * v - known
 
 
-def _corrected(x: Vector, error: Vector, scale: Vector) -> tuple[Vector, Array]:
-    """Return `x` less `error`, and each curve's largest change relative to `x` and `scale`."""
-    error = error.stored()
-    change, *sizes = (largest(v).max(-1, keepdims=True) for v in (error, x, scale))
-    return x - error, change / (sum(sizes) + change + jnp.finfo(change.dtype).tiny)
+def _rows(blocks: Array) -> Vector:
+    return Vector(*(Vector(*row) for row in blocks))
+
+
+def _newton_step(rates: Vector, residual: Vector, equations: _Equations, damping: Array | float = 0.0) -> Vector:
+    lower, upper, v, linear, cubic, _ = equations
+    gradient = 2 * (linear * rates + cubic * cross(cross(v, rates), v))
+    own = plus_identity(outer(v, gradient) - outer(linear * rates, v), 1 + damping - linear * dot(v, rates))
+    return solve_tridiagonal(Tridiagonal(lower, stacked(own), upper), -residual)
+
+
+def _relative_size(residual: Vector, rates: Vector, curvature: Array, equations: _Equations) -> Array:
+    """Return each curve's largest residual, relative to the terms whose rounding it holds."""
+    info, size = jnp.finfo(curvature.dtype), largest(rates)
+    terms = largest(equations.known) + size * (1 + 4 * curvature * size) + jnp.roll(size, 1, -1) + jnp.roll(size, -1, -1)
+    floor = info.eps * terms.max(-1, keepdims=True) + info.tiny  # for keys at rest
+    return (largest(residual) / (terms + floor)).max(-1, keepdims=True)

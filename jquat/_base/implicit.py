@@ -1,0 +1,29 @@
+"""Differentiating a solver's result through the equation that it solves, and not through its iterations."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+
+from jquat._base.recomputing import kept
+from jquat._base.vectors import Vector
+
+Function = Callable[..., Vector]
+
+
+def implicit(solver: Function, residual: Function, newton_step: Function) -> Function:
+    """Return `solver`, with the derivatives of the x for which `residual(x, *args)` stays zero.
+
+    `solver(*args)` finds x. `newton_step(x, r, *args)` is the change of x that cancels a small residual r:
+    -J⁻¹ r, for the residual's Jacobian J in x. Higher derivatives differentiate it, so J must be exact at every root.
+    """
+    solved = jax.custom_jvp(solver)
+
+    @solved.defjvp
+    def _(args: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Vector, Vector]:
+        x = kept(solved(*args))
+        _, change = jax.jvp(partial(residual, x), args, tangents)
+        return x, newton_step(x, change, *args)
+
+    return solved
