@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from jquat._base.vectors import Vector, total
@@ -22,48 +23,54 @@ class Tridiagonal(NamedTuple):
 
 def stacked(m: Vector) -> Array:
     """Return a series of matrices as one array."""
-    flat = jnp.stack(jnp.broadcast_arrays(*jax.tree.leaves(m)))
-    return flat.reshape(3, 3, *flat.shape[1:])
+    return jnp.moveaxis(m.array(), (-2, -1), (0, 1))
 
 
-def solve_tridiagonal(m: Tridiagonal, b: Vector) -> Vector:
-    """Return the x with m x = b. Each row's influence must about halve, or fall faster, from row to row."""
-    column = jnp.stack(jnp.broadcast_arrays(*b))[:, None]
+def shifted(series: Array, by: int) -> Array:
+    """Return the series moved `by` places towards its end, with zeros moving in."""
+    return jax.lax.pad(series, series.dtype.type(0), [(0, 0, 0)] * (series.ndim - 1) + [(by, -by, 0)])
+
+
+def solve_tridiagonal(m: Tridiagonal, b: Vector, reach: int) -> Vector:
+    """Return the x with m x = b, leaving out the influence of rows more than `reach` apart."""
+    column = jnp.moveaxis(b.array(), -1, 0)[:, None]
     x = jax.lax.custom_linear_solve(
-        lambda x: _times(m, x), column, lambda _, b: _reduce(m, b), lambda _, b: _reduce(_transposed(m), b)
+        lambda x: _times(m, x),
+        column,
+        lambda _, b: _reduce(m, b, reach),
+        lambda _, b: _reduce(_transposed(m), b, reach),
     )
     return Vector(*x[:, 0])
 
 
-def _reduce(m: Tridiagonal, b: Array) -> Array:
+def _reduce(m: Tridiagonal, b: Array, reach: int) -> Array:
     """Solve by parallel cyclic reduction: each round doubles the distance between the rows that are coupled."""
 
-    def eliminate(level: Array, rows: tuple[Array, ...]) -> tuple[Array, ...]:
-        lower, diagonal, upper, b = rows
-        inverse = _inverse(diagonal)
-        lower, upper, b = (_product(inverse, x) for x in (lower, upper, b))
-        before, after = ([jnp.roll(x, sign * 2**level, -1) for x in (lower, upper, b)] for sign in (1, -1))
-        return (
-            -_product(lower, before[0]),
-            identity - _product(lower, before[1]) - _product(upper, after[0]),
-            -_product(upper, after[1]),
-            b - _product(lower, before[2]) - _product(upper, after[2]),
+    def eliminate(level: Array, rows: tuple[Array, Array]) -> tuple[Array, Array]:
+        diagonal, rest = rows
+        rest = _product(_inverse(diagonal), rest)
+        twice, count = jnp.concatenate([rest, rest], -1), rest.shape[-1]
+        before, after = (
+            jax.lax.dynamic_slice_in_dim(twice, start, count, -1) for start in (count - 2**level, 2**level)
         )
+        before, after = _product(rest[:, :3], before), _product(rest[:, 3:6], after)
+        rest = jnp.where(column < 3, -before, jnp.where(column < 6, -after, rest - before - after))
+        return identity - before[:, 3:6] - after[:, :3], rest
 
-    # Rows further apart than a number has bits are coupled by less than rounding.
-    rounds = min(b.shape[-1] - 1, jnp.finfo(b.dtype).nmant).bit_length()
-    identity = jnp.eye(3, dtype=b.dtype).reshape(3, 3, *[1] * (b.ndim - 2))
-    zero = jnp.zeros_like(b + m.diagonal[:, :1])
-    _, diagonal, _, b = jax.lax.fori_loop(0, rounds, eliminate, tuple(x + zero for x in (*m, b)))
-    return _product(_inverse(diagonal), b)
+    rounds = min(2 * b.shape[-1] - 1, reach).bit_length()
+    identity, column = (
+        x.reshape(*x.shape, *[1] * (b.ndim - 2)) for x in (np.eye(3, dtype=b.dtype), np.arange(7)[None])
+    )
+    diagonal, *rest = (x + jnp.zeros_like(b + m.diagonal[:, :1]) for x in (m.diagonal, m.lower, m.upper, b))
+    return jax.lax.fori_loop(0, rounds, eliminate, (diagonal, jnp.concatenate(rest, 1)))[1][:, 6:]
 
 
 def _times(m: Tridiagonal, x: Array) -> Array:
-    return total(_product(block, jnp.roll(x, shift, -1)) for block, shift in zip(m, (1, 0, -1), strict=True))
+    return total(_product(block, shifted(x, shift)) for block, shift in zip(m, (1, 0, -1), strict=True))
 
 
 def _transposed(m: Tridiagonal) -> Tridiagonal:
-    return Tridiagonal(*(x.swapaxes(0, 1) for x in (jnp.roll(m.upper, 1, -1), m.diagonal, jnp.roll(m.lower, -1, -1))))
+    return Tridiagonal(*(x.swapaxes(0, 1) for x in (shifted(m.upper, 1), m.diagonal, shifted(m.lower, -1))))
 
 
 def _product(a: Array, b: Array) -> Array:
@@ -72,9 +79,10 @@ def _product(a: Array, b: Array) -> Array:
 
 def _inverse(m: Array) -> Array:
     """Return each block's inverse, or zero for a singular one."""
+    tiled = jnp.tile(m, (2, 2, *[1] * (m.ndim - 2)))
 
     def minor(i: int, j: int) -> Array:
-        return jnp.roll(m, (-i, -j), (0, 1))
+        return tiled[i : i + 3, j : j + 3]
 
     cofactors = minor(1, 1) * minor(2, 2) - minor(1, 2) * minor(2, 1)
     determinant = total(m[:1, k : k + 1] * cofactors[:1, k : k + 1] for k in range(3))

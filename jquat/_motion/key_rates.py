@@ -20,7 +20,7 @@ from jquat._base.iteration import converge
 from jquat._base.matrices import outer, plus_identity, times
 from jquat._base.sequences import chain, earlier, first, last, later
 from jquat._base.series import cos_sqrt
-from jquat._base.tridiagonal import Tridiagonal, solve_tridiagonal, stacked
+from jquat._base.tridiagonal import Tridiagonal, shifted, solve_tridiagonal, stacked
 from jquat._base.vectors import Vector, cross, dot, largest
 from jquat._tangent.jacobians import right_jacobian, right_jacobian_inv
 
@@ -87,7 +87,9 @@ def _solve(equations: _Equations) -> Vector:
         curvature = equations.linear * largest(equations.v)
         damping = phase**2 * jnp.sqrt(8 * curvature * largest(residual))
         step = _newton_step(rates, residual, equations, damping)
-        return Vector(*(rates + step), (phase + _GOLDEN) % 1), _relative_size(residual, rates, curvature, equations)
+        return Vector(*(rates + step), phase + _GOLDEN - jnp.floor(phase + _GOLDEN)), _relative_size(
+            residual, rates, curvature, equations
+        )
 
     zero = jnp.zeros_like(equations.known[0])
     return converge(update, Vector(zero, zero, zero, zero))[:3]
@@ -96,7 +98,7 @@ def _solve(equations: _Equations) -> Vector:
 def _residual(rates: Vector, equations: _Equations) -> Vector:
     """Return the jump in acceleration at each inner key, scaled to be a rate."""
     lower, upper, v, linear, cubic, known = equations
-    before, after = (rates.map(partial(jnp.roll, shift=shift, axis=-1)) for shift in (1, -1))
+    before, after = (rates.map(partial(shifted, by=by)) for by in (1, -1))
     swept = cross(v, rates)
     coupling = times(_rows(lower), before) + times(_rows(upper), after)
     return rates + coupling + cross(rates, linear * swept) + dot(cubic * swept, swept) * v - known
@@ -106,16 +108,18 @@ def _rows(blocks: Array) -> Vector:
     return Vector(*(Vector(*row) for row in blocks))
 
 
-def _newton_step(rates: Vector, residual: Vector, equations: _Equations, damping: Array | float = 0.0) -> Vector:
+def _newton_step(rates: Vector, residual: Vector, equations: _Equations, damping: Array | None = None) -> Vector:
+    # A key's influence about halves from key to key, or falls faster. A damped step need not be exact.
+    reach, damping = (jnp.finfo(rates[0].dtype).nmant, 0.0) if damping is None else (7, damping)
     lower, upper, v, linear, cubic, _ = equations
     gradient = 2 * (linear * rates + cubic * cross(cross(v, rates), v))
     own = plus_identity(outer(v, gradient) - outer(linear * rates, v), 1 + damping - linear * dot(v, rates))
-    return solve_tridiagonal(Tridiagonal(lower, stacked(own), upper), -residual)
+    return solve_tridiagonal(Tridiagonal(lower, stacked(own), upper), -residual, reach)
 
 
 def _relative_size(residual: Vector, rates: Vector, curvature: Array, equations: _Equations) -> Array:
     """Return each curve's largest residual, relative to the terms whose rounding it holds."""
     info, size = jnp.finfo(curvature.dtype), largest(rates)
-    terms = largest(equations.known) + size * (1 + 4 * curvature * size) + jnp.roll(size, 1, -1) + jnp.roll(size, -1, -1)
+    terms = largest(equations.known) + size * (1 + 4 * curvature * size) + shifted(size, 1) + shifted(size, -1)
     floor = info.eps * terms.max(-1, keepdims=True) + info.tiny  # for keys at rest
     return (largest(residual) / (terms + floor)).max(-1, keepdims=True)

@@ -32,11 +32,45 @@ def test_cubic_spline_is_scipys(count, dtype, rng):
 
 
 def test_cubic_spline_converges_on_100_000_wild_keys(rng):
-    times, keys = np.round(2.0 ** rng.uniform(0, 6, 100_000)).cumsum(), quats(rng, 100_000)
+    times, keys = np.round(2.0 ** rng.uniform(0, 12, 100_000)).cumsum(), quats(rng, 100_000)
     motion = jq.cubic_spline(times, keys, np.r_[times[1:-1], times[1:-1] - 2.0**-30])
     assert_same_rotation(motion.q[:99_998], keys[1:-1])
     assert_close(*np.split(motion.omega, 2), atol=1e-7)
     assert_close(*np.split(motion.alpha, 2), atol=1e-6)
+
+
+@pytest.mark.parametrize("wobble", [0, 1e-4, 0.02])
+def test_cubic_spline_converges_on_wild_turns_about_nearly_one_axis(wobble, dtype, rng):
+    times, angles = np.round(2.0 ** rng.uniform(0, 12, 2000)).cumsum(), rng.uniform(-3, 3, 2000).cumsum()
+    keys = turn(angles[:, None] * Z) + wobble * rng.normal(size=(2000, 4))
+    motion = jq.cubic_spline(times, keys.astype(dtype), np.r_[times[1:-1], times[1:-1] - 2.0**-28])
+    assert_close(*np.split(motion.alpha, 2), atol=1e-6 + 64 * np.finfo(dtype).eps)
+    if not wobble:  # the equations have other roots too, which leave the axis
+        slopes = np.diff(angles) / np.diff(times)
+        scalar = CubicSpline(times, angles, bc_type=[(1, slopes[0]), (1, slopes[-1])])
+        assert_close(motion.omega[:1998], scalar(times[1:-1], 1)[:, None] * Z)
+
+
+def test_cubic_spline_in_float32_on_intervals_of_every_size(rng):
+    gaps = 2.0 ** rng.integers(-10, 4, 39)
+    times, t = np.r_[0, gaps.cumsum()], gaps.cumsum() - 0.375 * gaps
+    path = np.sin(times[:, None] * [0.3, 0.5, 0.7]) + 1e-4 * rng.normal(size=(40, 3))
+    keys, probe = turn(path).astype(np.float32), rng.normal(size=(39, 4))
+
+    def loss(keys):
+        q = jq.cubic_spline(times, keys, t).q
+        return (q * probe.astype(q.dtype)).sum(), q
+
+    (single, q), (double, exact) = (jax.jit(jax.grad(loss, has_aux=True))(keys.astype(d)) for d in (np.float32, float))
+    assert_same_rotation(exact, quat_of(ConvergedSpline(times, scipy_of(keys))(t)), atol=1e-10)
+    assert_close(q, exact)
+    assert_close(
+        single / np.linalg.norm(double, axis=-1, keepdims=True).astype(np.float32), directions_of(double), eps=256
+    )
+
+
+def directions_of(v):
+    return v / np.linalg.norm(v, axis=-1, keepdims=True)
 
 
 def test_bspline_is_the_product_of_scipys_turns(dtype, rng):
