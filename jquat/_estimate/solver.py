@@ -22,18 +22,19 @@ from jquat._tangent.jacobians import vee
 _UPPER = [(i, j) for i in range(4) for j in range(i, 4)]
 
 
-def best_rotation(m: Vector) -> tuple[Vector, Array]:
+def best_rotation(m: Vector, *, balanced: bool = False) -> tuple[Vector, Array]:
     """Return the quaternion, with w ≥ 0, for `m` of any size, and whether `m` is far enough from 0 and inf.
 
     In a tie it is one of the best, and its gradient leaves out the directions that the tie leaves free.
+    `balanced` says that the entries of `m` share one rounding error, so that small columns need no care.
     """
     size = largest(m)
     solvable = has_reciprocal(size)
     m = where(solvable, m, m.map(jnp.zeros_like)) / jnp.where(solvable, size, 1)
-    return implicit(_solve, _residual, _newton_step)(m), solvable
+    return implicit(_leading_eigenvector if balanced else _refined_eigenvector, _residual, _newton_step)(m), solvable
 
 
-def _solve(m: Vector) -> Vector:
+def _refined_eigenvector(m: Vector) -> Vector:
     q = _leading_eigenvector(m).stored()
     return upper(mul(q, _remaining_twist(q, m)))
 
@@ -90,7 +91,7 @@ def _leading_eigenvector(m: Vector) -> Vector:
     form = plus_identity(quaternion_products(m), shift - 1)
     rounds = jnp.finfo(shift.dtype).nmant // 2
     triangle = _packed([form[i][j] for i, j in _UPPER])
-    return largest_row(_symmetric(jax.lax.fori_loop(0, rounds, _fourth_power, triangle)))
+    return upper(largest_row(_symmetric(jax.lax.fori_loop(0, rounds, _fourth_power, triangle))))
 
 
 def _fourth_power(_: Array, packed: list[Array]) -> list[Array]:

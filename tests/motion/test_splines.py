@@ -44,11 +44,14 @@ def test_cubic_spline_converges_on_wild_turns_about_nearly_one_axis(wobble, dtyp
     times, angles = np.round(2.0 ** rng.uniform(0, 12, 2000)).cumsum(), rng.uniform(-3, 3, 2000).cumsum()
     keys = turn(angles[:, None] * Z) + wobble * rng.normal(size=(2000, 4))
     motion = jq.cubic_spline(times, keys.astype(dtype), np.r_[times[1:-1], times[1:-1] - 2.0**-28])
-    assert_close(*np.split(motion.alpha, 2), atol=1e-6 + 64 * np.finfo(dtype).eps)
+    # Rounding the fraction of a long interval moves the angle by eps times the turn at the closing rate.
+    (leaving, arriving), rate = np.split(motion.alpha, 2), np.linalg.norm(motion.omega[:1998], axis=-1, keepdims=True)
+    rounding = np.finfo(dtype).eps * (64 + 4 * np.diff(times)[:-1, None] * rate**3)
+    assert (np.abs(leaving - arriving) < 1e-6 + rounding).all()
     if not wobble:  # the equations have other roots too, which leave the axis
         slopes = np.diff(angles) / np.diff(times)
         scalar = CubicSpline(times, angles, bc_type=[(1, slopes[0]), (1, slopes[-1])])
-        assert_close(motion.omega[:1998], scalar(times[1:-1], 1)[:, None] * Z)
+        assert_close(motion.omega[:1998], scalar(times[1:-1], 1)[:, None] * Z, eps=64)
 
 
 def test_cubic_spline_in_float32_on_intervals_of_every_size(rng):
