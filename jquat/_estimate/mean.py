@@ -43,7 +43,7 @@ def mean(
     weights, q = per_sample("jquat.mean", "weights", weights, q, axis)
     q, usable = or_basis(q)
     shares, valid = shares_of(weights, usable, axis)
-    q, shares = jax.tree.map(lambda x: jnp.moveaxis(x, axis, -1), (q.stored(), shares))
+    q, shares = jax.tree.map(lambda x: jnp.moveaxis(x, axis, -1), (q, shares))
     center, _ = best_rotation(_mean_matrix(q, shares), balanced=True)
     if metric == "geodesic":
         center = karcher_mean(q, shares, center)

@@ -35,7 +35,7 @@ def best_rotation(m: Vector, *, balanced: bool = False) -> tuple[Vector, Array]:
 
 
 def _refined_eigenvector(m: Vector) -> Vector:
-    q = _leading_eigenvector(m).stored()
+    q = _leading_eigenvector(m)
     return upper(mul(q, _remaining_twist(q, m)))
 
 
@@ -77,7 +77,7 @@ def _remaining_twist(q: Vector, m: Vector) -> Vector:
     """Return the best further turn about M's leading singular vector, which the eigenvector may have lost."""
     columns, s = transpose(m), _in_body_frame(q, m)
     axis = direction(times(columns, columns[2]))  # a step of the power method, from z
-    twist = (Vector(dot(axis, times(_hessian(s), axis)), 2 * dot(axis, vee(s))) / _twist_scale(m)).stored()
+    twist = Vector(dot(axis, times(_hessian(s), axis)), 2 * dot(axis, vee(s))) / _twist_scale(m)
     tied = largest(twist) < 8 * jnp.finfo(q[0].dtype).eps
     cos, sin = unit(where(tied, basis(2), twist))
     # Two forms of the half angle, each safe where the other is zero.

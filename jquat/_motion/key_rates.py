@@ -41,14 +41,13 @@ class _Equations(NamedTuple):
 def body_rates(v: Vector, dv: Vector, ddv: Vector) -> tuple[Vector, Vector]:
     """Return the rate and acceleration of Exp(v), from the derivatives of v."""
     # The rate is Jr(v) dv, with Jr = I - a hat(v) + b hat(v)², and a and b from cos √s at s = |v|² / 4.
-    dv, ddv = dv.stored(), ddv.stored()
-    f0, f1, f2, f3 = Vector(*cos_sqrt(dot(v, v) * 0.25, 3)).stored()
+    f0, f1, f2, f3 = cos_sqrt(dot(v, v) * 0.25, 3)
     a, b, ds = 2 * f1 * f1, f1 * f1 - f0 * f2, dot(v, dv) * 0.5
     da, db = 4 * f1 * f2 * ds, (f1 * f2 - f0 * f3) * ds
     swept, bent = cross(v, dv), cross(v, ddv)
     omega = dv - a * swept + b * cross(v, swept)
     alpha = ddv - a * bent - da * swept + cross(v, b * bent + db * swept) + b * cross(dv, swept)
-    return omega.stored(), alpha.stored()
+    return omega, alpha
 
 
 def key_rates(steps: Vector, h: Array) -> Vector:
@@ -71,17 +70,18 @@ def _equations(steps: Vector, h: Array) -> _Equations:
     edge = jnp.zeros_like(first(before))
     has_lower, has_upper = chain(edge, inner), chain(inner, edge)
     known = (2 + has_lower) * back * earlier(means) + (2 + has_upper) * ahead * later(means)
+    # The quadratic term is (d Jr / dt) Jr⁻¹ ω. Its coefficients are 2 / θ² - cot(θ / 2) / θ and its derivative in θ².
     _, f1, f2, f3 = cos_sqrt(dot(v, v) * 0.25, 3)
-    bend, scale = -f2 / f1, 0.5 * back * before
-    linear, cubic = Vector(scale * bend, scale * 0.25 * (bend * bend - f3 / f1)).stored()
+    coefficient, scale = -f2 / f1, 0.5 * back * before
+    linear, cubic = scale * coefficient, scale * 0.25 * (coefficient * coefficient - f3 / f1)
     lower, upper = has_lower * back * right_jacobian(v), has_upper * ahead * right_jacobian_inv(later(steps))
-    return _Equations(stacked(lower), stacked(upper), v, linear, cubic, known.stored())
+    return _Equations(stacked(lower), stacked(upper), v, linear, cubic, known)
 
 
 def _solve(equations: _Equations) -> Vector:
     def update(state: Vector) -> tuple[Vector, Array]:
         rates, phase = state[:3], state[3]
-        residual = _residual(rates, equations).stored()
+        residual = _residual(rates, equations)
         # Far from a root, Newton's steps can cycle. The damping fades as the root nears, and it varies from
         # round to round with no period, so that no cycle lasts.
         curvature = equations.linear * largest(equations.v)
