@@ -55,7 +55,7 @@ def _reduce(m: Tridiagonal, b: Array, reach: int) -> Array:
         )
         before, after = _product(rest[:, :3], before), _product(rest[:, 3:6], after)
         rest = jnp.where(column < 3, -before, jnp.where(column < 6, -after, rest - before - after))
-        return identity - before[:, 3:6] - after[:, :3], rest
+        return jnp.subtract(identity, before[:, 3:6] + after[:, :3]), rest
 
     rounds = min(2 * b.shape[-1] - 1, reach).bit_length()
     identity, column = (

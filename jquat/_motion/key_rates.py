@@ -110,10 +110,10 @@ def _rows(blocks: Array) -> Vector:
 
 def _newton_step(rates: Vector, residual: Vector, equations: _Equations, damping: Array | None = None) -> Vector:
     # A key's influence about halves from key to key, or falls faster. A damped step need not be exact.
-    reach, damping = (jnp.finfo(rates[0].dtype).nmant, 0.0) if damping is None else (7, damping)
+    reach, shift = (jnp.finfo(rates[0].dtype).nmant, 1) if damping is None else (7, 1 + damping)
     lower, upper, v, linear, cubic, _ = equations
     gradient = 2 * (linear * rates + cubic * cross(cross(v, rates), v))
-    own = plus_identity(outer(v, gradient) - outer(linear * rates, v), 1 + damping - linear * dot(v, rates))
+    own = plus_identity(outer(v, gradient) - outer(linear * rates, v), shift - linear * dot(v, rates))
     return solve_tridiagonal(Tridiagonal(lower, stacked(own), upper), -residual, reach)
 
 
