@@ -1,6 +1,6 @@
 """Series along the last axis of an array, or of each component of a `Vector`."""
 
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -55,14 +55,16 @@ def last(series: Series) -> Series:
     return take(series, slice(-1, None))
 
 
-def shifted(series: Series, by: int, mode: Literal["constant", "edge"]) -> Series:
-    """Return the item `by` places after each one. Beyond the ends it is zero, or the end item."""
+def shifted(series: Series, by: int, *, repeat_end: bool = False) -> Series:
+    """Return the item `by` places after each one. Beyond the ends it is zero, or else the end item."""
 
     def shift(part: Array) -> Array:
-        padded = jnp.pad(part, [(0, 0)] * (part.ndim - 1) + [(max(-by, 0), max(by, 0))], mode)
+        if not (repeat_end and part.shape[-1]):
+            return jax.lax.pad(part, part.dtype.type(0), [(0, 0, 0)] * (part.ndim - 1) + [(-by, by, 0)])
+        padded = jnp.pad(part, [(0, 0)] * (part.ndim - 1) + [(max(-by, 0), max(by, 0))], "edge")
         return padded[..., by:] if by >= 0 else padded[..., :by]
 
-    return jax.tree.map(lambda part: shift(part) if part.shape[-1] else part, series)
+    return jax.tree.map(shift, series)
 
 
 def chain(*series: Series, axis: int = -1) -> Series:

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jquat._base.sequences import shifted
 from jquat._base.vectors import Vector, total
 
 
@@ -24,11 +25,6 @@ class Tridiagonal(NamedTuple):
 def stacked(m: Vector) -> Array:
     """Return a series of matrices as one array."""
     return jnp.moveaxis(m.array(), (-2, -1), (0, 1))
-
-
-def shifted(series: Array, by: int) -> Array:
-    """Return the series moved `by` places towards its end, with zeros moving in."""
-    return jax.lax.pad(series, series.dtype.type(0), [(0, 0, 0)] * (series.ndim - 1) + [(by, -by, 0)])
 
 
 def solve_tridiagonal(m: Tridiagonal, b: Vector, reach: int) -> Vector:
@@ -66,11 +62,11 @@ def _reduce(m: Tridiagonal, b: Array, reach: int) -> Array:
 
 
 def _times(m: Tridiagonal, x: Array) -> Array:
-    return total(_product(block, shifted(x, shift)) for block, shift in zip(m, (1, 0, -1), strict=True))
+    return total(_product(block, shifted(x, shift)) for block, shift in zip(m, (-1, 0, 1), strict=True))
 
 
 def _transposed(m: Tridiagonal) -> Tridiagonal:
-    return Tridiagonal(*(x.swapaxes(0, 1) for x in (shifted(m.upper, 1), m.diagonal, shifted(m.lower, -1))))
+    return Tridiagonal(*(x.swapaxes(0, 1) for x in (shifted(m.upper, -1), m.diagonal, shifted(m.lower, 1))))
 
 
 def _product(a: Array, b: Array) -> Array:

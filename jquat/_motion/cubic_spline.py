@@ -25,9 +25,9 @@ def cubic_spline(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = 
     """Return the motion keys[n] Exp(cubic(t)) that passes through every key with continuous acceleration.
 
     `(N,), (..., N, 4), () or (M,) -> Motion`. The rate at each end is the mean rate of the end interval, as
-    in SciPy's `RotationSpline`. Every key shapes the whole curve, so an invalid one makes it all NaN,
-    as do keys so wild that the equations do not converge.
-    Beyond the ends, `outside` gives NaN, holds the end key at rest, or extrapolates the end interval.
+    in SciPy's `RotationSpline`. Every key shapes the whole curve, so an invalid one makes it all NaN. A repeated
+    stamp is an interval of length zero. Beyond the ends, `outside` gives NaN, holds the end key at rest, or
+    extrapolates the end interval.
 
     Examples:
         >>> jq.cubic_spline([0, 1, 2], jq.from_rotvec([[0, 0, 0], [0, 0, 1], [0, 0, 0]]), 1.0).alpha
@@ -37,14 +37,19 @@ def cubic_spline(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = 
     place = locate("jquat.cubic_spline", times, t, outside, keys)
     keys, usable = or_basis(unflip(keys).stored())
     steps = to_rotvec(relative(later(keys), earlier(keys))).stored()
-    rates = key_rates(steps, jnp.array(times.steps(), keys[0].dtype, ndmin=usable.ndim))
+    # The intervals of length zero move to the end, where they shape nothing. Spoilt stamps get a stand-in.
+    lengths = times.steps()
+    lengths = jnp.where(jnp.isfinite(lengths).all() & (lengths > 0).any(), lengths, 1)
+    order = jnp.argsort(lengths == 0, stable=True)
+    rates = key_rates(gather(steps, order), jnp.array(lengths[order], keys[0].dtype, ndmin=usable.ndim))
+    n = take(jnp.cumsum(lengths > 0) - 1, place.interval)
 
-    # Hermite's cubic, in the fraction u of the interval.
+    # Hermite's cubic, in the fraction u of the interval. In this basis nothing cancels at either end.
     step, h, u = gather(steps, place.interval), place.duration, place.fraction
-    opening = h * gather(rates, place.interval)
-    closing = (h * left_jacobian_inv_times(-step, gather(rates, place.interval + 1))).stored()
-    square, cube = 3 * step - 2 * opening - closing, opening + closing - 2 * step
-    v = (u * (opening + u * (square + u * cube))).stored()
-    omega, alpha = body_rates(v, opening + u * (2 * square + 3 * u * cube), 2 * square + 6 * u * cube)
+    opening = h * gather(rates, n)
+    closing = (h * left_jacobian_inv_times(-step, gather(rates, n + 1))).stored()
+    v = (u * (u * (3 - 2 * u) * step + (1 - u) * ((1 - u) * opening - u * closing))).stored()
+    dv = 6 * u * (1 - u) * step + (1 - u) * (1 - 3 * u) * opening + u * (3 * u - 2) * closing
+    omega, alpha = body_rates(v, dv, (6 - 12 * u) * step + (6 * u - 4) * opening + (6 * u - 2) * closing)
     valid = take(usable.all(-1, keepdims=True), jnp.zeros_like(place.interval))
     return motion_at(place, valid, plus(gather(keys, place.interval), v), omega / h, alpha / h / h)

@@ -8,7 +8,6 @@ where v is the rotation vector that arrives at the key. Newton's method solves t
 memory linear in the keys.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -18,9 +17,9 @@ from jax import Array
 from jquat._base.implicit import implicit
 from jquat._base.iteration import converge
 from jquat._base.matrices import outer, plus_identity, times
-from jquat._base.sequences import chain, earlier, first, last, later
+from jquat._base.sequences import chain, earlier, first, last, later, shifted
 from jquat._base.series import cos_sqrt
-from jquat._base.tridiagonal import Tridiagonal, shifted, solve_tridiagonal, stacked
+from jquat._base.tridiagonal import Tridiagonal, solve_tridiagonal, stacked
 from jquat._base.vectors import Vector, cross, dot, largest
 from jquat._tangent.jacobians import right_jacobian, right_jacobian_inv
 
@@ -51,25 +50,29 @@ def body_rates(v: Vector, dv: Vector, ddv: Vector) -> tuple[Vector, Vector]:
 
 
 def key_rates(steps: Vector, h: Array) -> Vector:
-    """Return the rate at each key, from the rotation vectors and the times between the keys."""
+    """Return the rate at each key, from the rotation vectors and the times between the keys.
+
+    Intervals of length zero come after all the others, and are ignored.
+    """
+    lasting = h > 0
+    h = jnp.where(lasting, h, jax.lax.stop_gradient(h.max(-1, keepdims=True)))
     means = steps / h
     if h.shape[-1] == 1:
         return chain(means, means)
     # In units of the shortest time, the solver meets no overflow. No result depends on the unit.
     unit = jax.lax.stop_gradient(h.min(-1, keepdims=True))
-    inner = implicit(_solve, _residual, _newton_step)(_equations(steps, h / unit))
-    return chain(first(means), inner / unit, last(means))
+    equations = _equations(steps, h / unit, later(lasting).astype(h.dtype))
+    return chain(first(means), implicit(_solve, _residual, _newton_step)(equations) / unit, last(means))
 
 
-def _equations(steps: Vector, h: Array) -> _Equations:
+def _equations(steps: Vector, h: Array, is_inner: Array) -> _Equations:
+    """Return the equation of each key but the first and last. `is_inner` is 0 where only ignored intervals follow."""
     before, after = earlier(h), later(h)
-    back, ahead = 0.5 * after / (before + after), 0.5 * before / (before + after)
+    back, ahead = (0.5 * is_inner * other / (before + after) for other in (after, before))
     means, v = steps / h, earlier(steps)
     # The end keys' rates are the end intervals' means, which their Jacobians leave unchanged.
-    inner = jnp.ones_like(later(before))
-    edge = jnp.zeros_like(first(before))
-    has_lower, has_upper = chain(edge, inner), chain(inner, edge)
-    known = (2 + has_lower) * back * earlier(means) + (2 + has_upper) * ahead * later(means)
+    has_lower, has_upper = shifted(is_inner, -1), shifted(is_inner, 1)
+    known = ((2 + has_lower) * back + (1 - is_inner)) * earlier(means) + (2 + has_upper) * ahead * later(means)
     # The quadratic term is (d Jr / dt) Jr⁻¹ ω. Its coefficients are 2 / θ² - cot(θ / 2) / θ and its derivative in θ².
     _, f1, f2, f3 = cos_sqrt(dot(v, v) * 0.25, 3)
     coefficient, scale = -f2 / f1, 0.5 * back * before
@@ -98,7 +101,7 @@ def _solve(equations: _Equations) -> Vector:
 def _residual(rates: Vector, equations: _Equations) -> Vector:
     """Return the jump in acceleration at each inner key, scaled to be a rate."""
     lower, upper, v, linear, cubic, known = equations
-    before, after = (rates.map(partial(shifted, by=by)) for by in (1, -1))
+    before, after = (shifted(rates, by) for by in (-1, 1))
     swept = cross(v, rates)
     coupling = times(_rows(lower), before) + times(_rows(upper), after)
     return rates + coupling + cross(rates, linear * swept) + dot(cubic * swept, swept) * v - known

@@ -40,8 +40,8 @@ def _outward(ends: Vector, h: Array, side: int) -> tuple[Neighbor, Neighbor]:
     """Return the nearest sample on one side, or the next if that is close, and the sample beyond it."""
     offset, samples = jnp.zeros_like(h), []
     for n in side, 2 * side, 3 * side:
-        offset = offset + side * shifted(h, n, "constant")
-        samples.append(Neighbor(offset, shifted(ends, n, "edge")))
+        offset = offset + side * shifted(h, n)
+        samples.append(Neighbor(offset, shifted(ends, n, repeat_end=True)))
     first, second, third = samples
     beyond_first = where(side * (second.offset - first.offset) >= _COINCIDENT * h, second, third)
     return where(side * first.offset >= _CLOSE * h, (first, beyond_first), (second, third))

@@ -44,10 +44,7 @@ def test_cubic_spline_converges_on_wild_turns_about_nearly_one_axis(wobble, dtyp
     times, angles = np.round(2.0 ** rng.uniform(0, 12, 2000)).cumsum(), rng.uniform(-3, 3, 2000).cumsum()
     keys = turn(angles[:, None] * Z) + wobble * rng.normal(size=(2000, 4))
     motion = jq.cubic_spline(times, keys.astype(dtype), np.r_[times[1:-1], times[1:-1] - 2.0**-28])
-    # Rounding the fraction of a long interval moves the angle by eps times the turn at the closing rate.
-    (leaving, arriving), rate = np.split(motion.alpha, 2), np.linalg.norm(motion.omega[:1998], axis=-1, keepdims=True)
-    rounding = np.finfo(dtype).eps * (64 + 4 * np.diff(times)[:-1, None] * rate**3)
-    assert (np.abs(leaving - arriving) < 1e-6 + rounding).all()
+    assert_close(*np.split(motion.alpha, 2), atol=1e-6 + 64 * np.finfo(dtype).eps)
     if not wobble:  # the equations have other roots too, which leave the axis
         slopes = np.diff(angles) / np.diff(times)
         scalar = CubicSpline(times, angles, bc_type=[(1, slopes[0]), (1, slopes[-1])])
@@ -163,3 +160,12 @@ def test_a_long_bspline_keeps_its_resolution_in_float32_mode():
     with jax.enable_x64(False):
         rate = jq.bspline(control, (99_991 + u) * 0.01, spacing=0.01).omega[:, 2]
     assert_close(rate / 100, u * (1 - u))
+
+
+@pytest.mark.parametrize("outside", ["hold", "extrapolate"])
+def test_a_repeated_row_changes_nothing(outside, rng):
+    keys, t = quats(rng, 6), np.linspace(-0.5, 4.5, 21)
+    expected = jq.cubic_spline(TIMES, keys, t, outside=outside)
+    for repeated in [0, 0], [0, 5], [2, 3], [5, 5], [1, 4]:
+        rows = np.sort(np.r_[np.arange(6), repeated])
+        chex.assert_trees_all_close(jq.cubic_spline(TIMES[rows], keys[rows], t, outside=outside), expected, atol=1e-12)

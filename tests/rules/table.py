@@ -80,6 +80,7 @@ AXIS = normal(3, any_length=True, zero_is_invalid=True, scaled=by_orders(-6, 6))
 RATES = normal(5, 3)
 VECTORS = normal(5, 3, any_length=True, zero_is_invalid=True, scaled=by_orders(-3, 3))
 WEIGHTS = AXIS._replace(draw=lambda rng, batch: rng.uniform(0.5, 1, (*batch, 5)), scaled=by_orders(-3, 3, entries=True))
+PAIR_WEIGHTS = WEIGHTS._replace()  # of which one may be infinite
 SCALAR = Kind(lambda rng, batch: rng.uniform(0.2, 0.8, batch), has_fixed_axis=False, scaled=by_orders(-5, 1, True))
 DURATION = SCALAR._replace(zero_is_invalid=True)
 MATRIX = Kind(lambda rng, batch: scipy_of(quats(rng, *batch)).as_matrix(), zero_is_invalid=True, scaled=unchanged)
@@ -177,7 +178,7 @@ CASES = {
     "right_jacobian_inv": case(jq.right_jacobian_inv, VECTOR),
     "nearest_rotation": case(jq.nearest_rotation, normal(3, 3, any_length=True, zero_is_invalid=True), unit=True),
     "mean": case(lambda q, w: (jq.mean(q, w), jq.mean(q, w, metric="geodesic")), ROTATIONS, WEIGHTS, unit=True),
-    "from_vector_pairs": case(jq.from_vector_pairs, VECTORS, VECTORS, WEIGHTS, unit=True),
+    "from_vector_pairs": case(jq.from_vector_pairs, VECTORS, VECTORS, PAIR_WEIGHTS, unit=True),
     "from_two_vectors": case(jq.from_two_vectors, AXIS, AXIS, unit=True),
     "swing_twist": case(jq.swing_twist, ROTATION, AXIS, unit=True),
     "twist_angle": case(jq.twist_angle, ROTATION, AXIS),
@@ -226,12 +227,20 @@ CASES = {
 # The same, with intervals that differ by orders of magnitude.
 UNEVEN = np.array([0, 1e-3, 1, 1.01, 30])
 BETWEEN = (UNEVEN[:-1, None] + np.diff(UNEVEN)[:, None] * [0.1, 0.6]).ravel()
+
+
+def uneven_spline(keys):
+    """The acceleration is a difference of rates over the interval's length, so it is compared as that difference."""
+    q, omega, alpha = jq.cubic_spline(UNEVEN, keys, BETWEEN)
+    return q, jnp.stack([omega, alpha * np.diff(UNEVEN).repeat(2).astype(alpha.dtype)[None, :, None]], -1)
+
+
 UNEVEN_CASES = {
     "uneven integrate": case(lambda q0, omega: jq.integrate(q0, omega, UNEVEN.tolist()), ROTATION, RATES),
     "uneven integrate_samples": case(lambda q0, omega: jq.integrate_samples(q0, omega, UNEVEN), ROTATION, RATES),
     "uneven angular_velocity": case(lambda q: jq.angular_velocity(q, np.diff(UNEVEN).tolist()), ROTATIONS),
     "uneven interpolate": case(lambda keys: jq.interpolate(UNEVEN, keys, BETWEEN), ROTATIONS),
-    "uneven cubic_spline": case(lambda keys: jq.cubic_spline(UNEVEN, keys, BETWEEN), ROTATIONS),
+    "uneven cubic_spline": case(uneven_spline, ROTATIONS),
 }
 
 # These take a shape and a dtype, and no array.

@@ -37,7 +37,7 @@ def test_float32_keeps_its_digits(name, rng):
         return arg * (1 + EPS * np.sign(directions(rng, *arg.shape)))
 
     single, double = run(args), run([arg.astype(float) for arg in args])
-    others = [run([nudged(arg.astype(float)) for arg in args]) for _ in range(4)]
+    others = [run([nudged(arg.astype(float)) for arg in args]) for _ in range(16)]
     for i, (got, expected) in enumerate(zip(single, double, strict=True)):
         sensitivity = np.max([sizes(other[i] - expected) for other in others], 0)
         size = np.max([sizes(value) for value in double], 0) if expected is double[-1] else sizes(expected)

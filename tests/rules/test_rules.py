@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import jquat as jq
-from tests.rules.table import CASES, MAKERS, POSE, WRAPPERS, draw, floats, results, with_gradient
+from tests.rules.table import CASES, MAKERS, PAIR_WEIGHTS, POSE, WRAPPERS, draw, floats, results, with_gradient
 from tests.support import assert_close
 
 each_function = pytest.mark.parametrize("name", CASES)
@@ -142,6 +142,8 @@ def test_a_bad_row_is_nan_and_leaves_the_others_alone(name):
     clean = with_gradient(name)(*args)
     for i, kind in enumerate(CASES[name].kinds):
         for bad in [np.nan, np.inf, -np.inf] + [0.0] * kind.zero_is_invalid:
+            if bad == np.inf and kind is PAIR_WEIGHTS:  # which is valid
+                continue
             spoiled = args[i].copy()
             if bad == 0:
                 spoiled[1] = 0
