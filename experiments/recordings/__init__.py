@@ -27,7 +27,7 @@ class Recording(NamedTuple):
 def add_arguments(parser: argparse.ArgumentParser, *, imu: bool = True) -> None:
     """Add the flags for the files, their columns and their units; `imu=False` adds the reference's alone."""
     add = parser.add_argument_group("recording", "Columns and units are read from the header.").add_argument
-    names, stamps = "its columns, by name", "its stamps' unit (default: the header's, or s)"
+    names, stamps = "its columns, by name or by number from 1", "its stamps' unit (default: the header's, or s)"
     if imu:
         add("--imu", type=Path, metavar="FILE", help="CSV of stamps and gyroscope rates")
         add("--imu-columns", nargs=4, metavar=("TIME", "X", "Y", "Z"), help=names)

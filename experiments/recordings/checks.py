@@ -9,6 +9,7 @@ from .table import Floats
 
 WINDOW = 0.05  # seconds: long enough to average the reference's noise, too short for half a turn
 RATE_TOLERANCE = 2.0  # a factor: above any gyroscope's scale error, far below any change of unit
+MOST_BIAS = 0.2  # rad/s: speeds this close agree, since at rest they are only bias and noise
 TIME_FLAGS = "--imu-time-unit and --reference-time-unit"
 
 
@@ -34,7 +35,7 @@ def check_rates(imu: Log, reference: Log) -> None:
     rest, peak = np.quantile(measured, [0.005, 0.995])
     brisk = np.mean(measured >= rest + (peak - rest) / 4)
     gyro, truth = np.quantile([measured, implied], 1 - brisk / 2, axis=1)
-    if agree(gyro, truth):
+    if agree(gyro, truth) or abs(gyro - truth) < MOST_BIAS:
         return
     if agree(gyro * RATE.sizes["deg/s"], truth):
         remedy = "the rates look like degrees per second, so give --gyro-unit deg/s"

@@ -37,6 +37,10 @@ RATE = Units(
 )
 
 
+def is_unit(text: str) -> bool:
+    return any(units.named(words(text)) for units in (TIME, RATE))
+
+
 def name_and_unit(label: str) -> tuple[str, str]:
     """Split a label into `words`. A unit is anything in final brackets, or a suffix known to be one."""
     if bracketed := re.fullmatch(r"(.+?)[\[(](.*)[\])]\W*", label):
@@ -54,6 +58,12 @@ def stated_unit(label: str, units: Units, flag: str) -> str | None:
     return units.named(text)
 
 
+def is_euroc(labels: Sequence[str]) -> bool:
+    """Return whether these labels of stamps and values are the EuRoC layout's, whose stamps are nanoseconds."""
+    stamp, *values = (name_and_unit(label)[0] for label in labels)
+    return stamp == "timestamp" and all(re.fullmatch("(q rs|w rs s) [wxyz]", name) for name in values)
+
+
 class Layout(NamedTuple):
     """The columns wanted from a file: the stamps, then one for each axis."""
 
@@ -62,6 +72,15 @@ class Layout(NamedTuple):
     stems: Sequence[str]  # patterns for what comes before the axis, the most telling first
     flag: str
     names: Sequence[str] | None = None  # given with `flag`, in place of the usual spellings
+
+    def positions(self) -> list[int] | None:
+        """Return the positions of the wanted columns, if the flag gives them all as numbers."""
+        if not self.names or not all(name.isdecimal() for name in self.names):
+            return None
+        positions = [int(name) - 1 for name in self.names]
+        if min(positions) < 0 or len(set(positions)) < len(positions):
+            raise Unreadable(f"a column is 0 or is given twice; give {self.usage}")
+        return positions
 
     def candidates(self, labels: Sequence[str]) -> list[list[int]]:
         """Return, for each wanted column, the positions of the labels that could be it."""
@@ -87,12 +106,12 @@ class Layout(NamedTuple):
                 raise Unreadable(f"{problem} for {role!r} among {among}; rename one, or give {self.usage}")
         positions = [position for (position,) in found]
         if len(set(positions)) < len(positions):
-            raise Unreadable(f"one column is named twice; give different names to {self.usage}")
+            raise Unreadable(f"one column is named twice; give {self.usage}")
         return positions
 
     @property
     def usage(self) -> str:
-        return f"{self.flag} TIME {' '.join(self.axes.upper())}"
+        return f"{self.flag} TIME {' '.join(self.axes.upper())}, all as names or all as numbers from 1"
 
 
 STAMP = r"t|ts|times?|(time ?)?stamps?|seconds|(elapsed|sample) time"

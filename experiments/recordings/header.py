@@ -1,59 +1,93 @@
-"""Find the row that names the columns, below any title."""
+"""Find where the table starts, what separates its cells, and which of its columns are wanted."""
 
+import csv
 import re
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from .columns import Layout
+from .cells import is_missing, is_number
+from .columns import Layout, is_unit
 from .errors import Unreadable
 
-ENCODING = "utf-8-sig"
-HEAD_CHARACTERS = 2**16  # the header is looked for in this much of the file
-SEPARATORS = ",;\t|"
+SEPARATORS = "\t;|, "  # The last two also turn up inside cells, so they lose a tie.
 
 
 class Header(NamedTuple):
-    row: int  # counted from 1 at the top of the file, as an editor does
-    text: str
-
-    @property
-    def max_cells(self) -> int:
-        """A bound on the number of cells, whichever separator pandas finds."""
-        return 1 + max(map(self.text.count, SEPARATORS + " "))
-
-    def labels(self, cells: list[str]) -> list[str]:
-        """Return the names of the columns, given this row as pandas split it."""
-        labels = [cell.strip() for cell in cells]
-        while labels and not labels[-1]:
-            labels.pop()
-        # Between spaces, as in "# time qx qy qz qw", the comment mark looks like a column.
-        marked = labels[:1] == ["#"] and set(SEPARATORS).isdisjoint(self.text)
-        return labels[1:] if marked else labels
+    lines: int  # above the first sample, with any title
+    separator: str
+    labels: list[str]  # of all columns
+    wanted: list[int]
 
 
-def find_header(path: Path, layout: Layout) -> Header:
-    """Return the first of the lines that name the most wanted columns."""
-    with path.open(encoding=ENCODING, errors="replace") as file:
-        lines = file.read(HEAD_CHARACTERS).split("\n")
+def find_header(lines: Sequence[str], layout: Layout) -> Header:
+    """Return the header of the file that starts with `lines`."""
+    positions = layout.positions()
+    return by_name(lines, layout) if positions is None else by_position(lines, layout, positions)
 
-    def score(line: str) -> int:
-        pieces = re.split(f"[{SEPARATORS}]", line) + line.split()
-        return sum(map(bool, layout.candidates([piece for piece in pieces if not is_number(piece)])))
 
-    text = max(lines, key=score)
-    if not score(text):
+def by_name(lines: Sequence[str], layout: Layout) -> Header:
+    """Take the first of the lines that name the most wanted columns, split in the way that names the most."""
+
+    def score(place: tuple[int, str]) -> int:
+        words = [cell for cell in split(lines[place[0]], place[1]) if not is_number(cell)]
+        return sum(map(bool, layout.candidates(words)))
+
+    places = [(i, mark) for i, line in enumerate(lines) for mark in SEPARATORS if mark in line]
+    best = max(places, key=score, default=None)
+    if best is None or not score(best):
         raise Unreadable(f"no row names the columns; save it as UTF-8 CSV with a header, or give {layout.usage}")
-    index = lines.index(text)
+    index, separator = best
     for row, line in enumerate(lines[:index], 1):
-        pieces = re.findall(f'[^{SEPARATORS} "]+', line)
+        pieces = re.findall(f'[^{SEPARATORS}"]+', line)
         if len(pieces) > len(layout.axes) and all(map(is_number, pieces)):
             raise Unreadable(f"row {row} holds samples above the header; move the header to the top")
-    return Header(index + 1, text)
+
+    names, *below = (split(line, separator) for line in lines[index : index + 2])
+    labels = trimmed(names)
+    wanted = layout.locate(labels)
+    if below and any(map(is_unit, below[0])) and not any(map(is_number, below[0])):
+        return Header(index + 2, separator, with_units(labels, below[0]), wanted)
+    return Header(index + 1, separator, labels, wanted)
 
 
-def is_number(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
+def by_position(lines: Sequence[str], layout: Layout, wanted: list[int]) -> Header:
+    """Take the first line with a sample in the wanted columns, and read units from the rows just above it."""
+    places = ((i, mark) for i, line in enumerate(lines) for mark in SEPARATORS)
+    first = next(((i, mark) for i, mark in places if is_sample(split(lines[i], mark), wanted)), None)
+    if first is None:
+        raise Unreadable(
+            f"no row has numbers in columns {[i + 1 for i in wanted]}; save it as UTF-8 CSV, and check {layout.flag}"
+        )
+    index, separator = first
+    *above, sample = (cells for line in lines[: index + 1] if any(cells := split(line, separator)))
+    labels = [""] * len(sample)
+    for cells in above[-2:]:
+        if len(cells) == len(sample) or len(trimmed(cells)) == len(trimmed(sample)):  # or else it is a title
+            names = ["" if is_unit(cell) else cell for cell in cells] + [""] * len(sample)
+            labels = with_units([f"{a} {b}".strip() for a, b in zip(labels, names, strict=False)], cells)
+    return Header(index, separator, [label or str(i) for i, label in enumerate(labels, 1)], wanted)
+
+
+def is_sample(cells: list[str], wanted: list[int]) -> bool:
+    """Return whether a row is a sample, even a damaged one: that must be refused, not skipped as a title."""
+    if len(cells) <= max(wanted):
         return False
-    return True
+    numbers = [is_number(re.sub(r"(?<=\d),(?=\d)", ".", cells[i])) for i in wanted]
+    return sum(numbers) > 1 or (numbers[0] and all(is_missing(cells[i]) for i in wanted[1:]))
+
+
+def with_units(labels: list[str], cells: list[str]) -> list[str]:
+    """Return the labels, each with the unit that `cells` holds for its column, if any."""
+    units = {i: cell.strip("[]()") for i, cell in enumerate(cells) if is_unit(cell)}
+    return [f"{label or i + 1} [{units[i]}]" if i in units else label for i, label in enumerate(labels)]
+
+
+def split(line: str, separator: str) -> list[str]:
+    cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    # Between spaces, as in "# time qx qy qz qw", the comment mark looks like a column.
+    return trimmed(cells[cells[:1] == ["#"] :]) if separator == " " else cells
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """Drop the empty cells at the end."""
+    return cells[: max((i for i, cell in enumerate(cells, 1) if cell), default=0)]

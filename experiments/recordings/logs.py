@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .columns import ATTITUDE, GYRO, RATE, TIME, Layout, stated_unit
+from .columns import ATTITUDE, GYRO, RATE, TIME, Layout, is_euroc, stated_unit
 from .errors import Unreadable, blaming
 from .table import Floats, Rows, read_blocks
 
 SHORTEST_STEP, LONGEST_STEP = 2e-5, 0.5  # seconds; outside 2 Hz to 50 kHz, suspect the stamps' unit
+MOST_CONFLICTS = 0.1  # the share of rows that may repeat a stamp with other values; more means rounded stamps
 NORM_TOLERANCE = 0.02  # passes quaternions rounded to two decimals
+TOO_SHORT = "fewer than two rows with different stamps; give a longer recording"
 
 
 class Log(NamedTuple):
@@ -67,21 +69,24 @@ def read_log(path: Path, layout: Layout, unit: str | None, unit_flag: str, origi
         block.refuse(np.isinf(numbers), "is not finite; correct it or delete the row")
         block.refuse(np.isnan(numbers[:, :1]), "is not a stamp; fill it in or delete the row")
         unit = unit or stated_unit(block.labels[0], TIME, unit_flag)
+        if not unit and not parts and is_euroc(block.labels) and not np.any(numbers[:, 0] % 1):
+            unit = "ns"  # Stamps with a fraction have been converted to seconds.
         # A float64 holds 16 digits and a nanosecond stamp has 19, so subtract in decimal, then round.
         tick = Decimal(str(TIME.sizes[unit or "s"]))
         stamps = [Decimal(cell) * tick for cell in block.cells[:, 0]]
         origin = stamps[0] if origin is None else origin
         times = np.array([float(stamp - origin) for stamp in stamps])
         parts.append((block.rows, times, numbers[:, 1:]))
-    if origin is None or sum(len(rows) for rows, *_ in parts) < 2:
-        raise Unreadable("fewer than two rows below the header; give a longer recording")
+    if origin is None or not parts:
+        raise Unreadable(TOO_SHORT)
     rows, times, values = map(np.concatenate, zip(*parts, strict=True))
     log = Log(path, block.labels[1:], rows, origin, times, values)
+    log.refuse(np.diff(times, prepend=-np.inf) < 0, "the stamp is out of order; sort the rows by time")
+    log = without_repeats(log)
+    if len(log.times) < 2:
+        raise Unreadable(TOO_SHORT)
 
-    steps = np.diff(times, prepend=-np.inf)
-    log.refuse(steps < 0, "the stamp is out of order; sort the rows by time")
-    log.refuse(steps == 0, "the stamp repeats the one above; delete the row, or save stamps with all their digits")
-    step = np.median(steps[1:])
+    step = np.median(np.diff(log.times))
     may_be_sparse = unit and layout.quantity != GYRO.quantity  # keyframes can be; a gyroscope never is
     if step < SHORTEST_STEP or (step >= LONGEST_STEP and not may_be_sparse):
         raise Unreadable(
@@ -89,3 +94,20 @@ def read_log(path: Path, layout: Layout, unit: str | None, unit_flag: str, origi
             f"give its unit with {unit_flag}: {' or '.join(TIME.sizes)}"
         )
     return log
+
+
+def without_repeats(log: Log) -> Log:
+    """Keep one row for each stamp: the first that has all its values, or else the first."""
+    order = np.lexsort((np.isnan(log.values).any(axis=1), log.times))
+    _, first, stamp = np.unique(log.times[order], return_index=True, return_inverse=True)
+    keep = order[first]
+    kept = log.values[keep[stamp]]
+    # Signs are ignored, since a quaternion may flip. A missing value compares as False.
+    conflicts = (np.abs(np.abs(log.values) - np.abs(kept)) > 0).any(axis=1)
+    if conflicts.sum() > max(1, MOST_CONFLICTS * len(conflicts)):
+        log.refuse(
+            conflicts,
+            f"this and {conflicts.sum() - 1} more rows repeat a stamp with other values; "
+            "save each sample's own stamp, with all its digits",
+        )
+    return log._replace(rows=log.rows[keep], times=log.times[keep], values=log.values[keep])

@@ -130,6 +130,99 @@ def test_a_trajectory_between_spaces_with_positions_named_xyz(load):
     assert_is_the_motion(load(reference=text.replace(",", " ")))
 
 
+@pytest.mark.parametrize("separator", ["\t", ";", "|"])
+@pytest.mark.parametrize("note", ["note, free", "a, b, c, d, e, f, g", "time, local"])
+def test_a_comma_inside_a_label(load, separator, note):
+    def save(text):
+        return each_row(lambda row: [row[0], "n", *row[1:]], separator)(text).replace("n", note, 1)
+
+    assert_is_the_motion(load(imu=save(imu_csv()), reference=save(reference_csv())))
+
+
+@pytest.mark.parametrize("stamps", [EPOCH + 10**7 * np.arange(60), TIMES], ids=["as published", "in seconds"])
+@pytest.mark.parametrize("flags", ["", "--reference-columns 1 5 6 7 8"])
+def test_the_ground_truth_of_euroc_states_no_unit(load, stamps, flags):
+    def vector(name, unit):
+        return [f"{name}_{axis} [{unit}]" for axis in "xyz"]
+
+    labels = ["#timestamp", *vector("p_RS_R", "m"), "q_RS_w []", *vector("q_RS", ""), *vector("v_RS_R", "m s^-1")]
+    labels += vector("b_w_RS_S", "rad s^-1") + vector("b_a_RS_S", "m s^-2")
+    reference = reference_csv(", ".join(labels), stamps, np.c_[GYRO, ATTITUDES, np.zeros((60, 9))])
+    imu = imu_csv(EUROC[0].replace(" [ns]", ""), stamps)
+    assert_is_the_motion(load(*flags.split(), imu=imu, reference=reference))
+
+
+BY_NUMBER = "--imu-columns 1 2 3 4 --reference-columns 1 2 3 4 5".split()
+
+
+@pytest.mark.parametrize("above", ["", "# ground truth trajectory\n# timestamp tx ty tz qx qy qz qw\n"])
+def test_a_tum_trajectory_by_column_numbers(load, above):
+    text = reference_csv("", values=np.c_[GYRO, np.roll(ATTITUDES, -1, axis=1)]).lstrip().replace(",", " ")
+    assert "--reference-columns TIME W X Y Z, all as names or all as numbers from 1" in refusal(load, reference=text)
+    assert_is_the_motion(load("--reference-columns", 1, 8, 5, 6, 7, reference=above + text))
+
+
+@pytest.mark.parametrize(
+    "way", [way for way in SAVED if way not in ("reversed columns", "scalar last", "other columns")]
+)
+@pytest.mark.parametrize("header", [False, True])
+def test_any_way_of_saving_by_column_numbers(load, way, header):
+    imu, reference = (text if header else text.split("\n", 1)[1] for text in (imu_csv(), reference_csv()))
+    assert_is_the_motion(load(*BY_NUMBER, imu=SAVED[way](imu), reference=SAVED[way](reference)))
+
+
+@pytest.mark.parametrize(
+    ("header", "flags"),
+    [
+        ("time,gx,gy,gz\nms,deg/s,deg/s,deg/s", []),
+        ("time,gx,gy,gz\n[ms],[°/s],[°/s],[°/s]", BY_NUMBER),
+        ("Clock,Sensor,,\nms,X (deg/s),Y (deg/s),Z (deg/s)", BY_NUMBER),
+        ("Clock,Sensor,,\n,X,Y,Z", [*BY_NUMBER, "--imu-time-unit", "ms", "--gyro-unit", "deg/s"]),
+    ],
+)
+def test_a_header_of_two_rows(load, header, flags):
+    assert_is_the_motion(load(*flags, imu=imu_csv(header, 10 * np.arange(60), np.degrees(GYRO))))
+
+
+def test_a_file_with_no_header_may_start_with_lost_tracking(load):
+    reference = with_row(reference_csv().split("\n", 1)[1], 1, "0.0,,,,")
+    assert_array_equal(load(*BY_NUMBER, reference=reference).attitudes, [[np.nan] * 4, *ATTITUDES[1:]])
+
+
+@pytest.mark.parametrize(
+    ("columns", "first", "expected"),
+    [
+        ("1 2 3 4", "oops,1,2,3", "row 1, column '1': 'oops' is not a number"),
+        ("1 2 3 4", "0,1_0,2,3", "row 1, column '2': '1_0' is not a number"),
+        ("0 1 2 3", "0,1,2,3", "numbers from 1"),
+        ("1 2 3 3", "0,1,2,3", "given twice"),
+        ("1 2 3 5", "0,1,2,3", "no row has numbers in columns [1, 2, 3, 5]"),
+    ],
+)
+def test_bad_column_numbers_and_a_bad_first_row(load, columns, first, expected):
+    text = with_row(imu_csv().split("\n", 1)[1], 1, first)
+    assert expected in refusal(load, "--imu-columns", *columns.split(), imu=text)
+
+
+@pytest.mark.parametrize("times", [1 + (np.arange(60) == row) for row in (0, 24, 59)] + [3])
+def test_repeated_rows_are_read_once(load, times):
+    rows = np.arange(60).repeat(times)
+    imu, reference = csv(PLAIN[0], TIMES[rows], GYRO[rows]), csv(PLAIN[1], TIMES[rows], ATTITUDES[rows])
+    assert_is_the_motion(load(imu=imu, reference=reference))
+
+
+def test_a_repeated_stamp_keeps_its_first_whole_sample(load):
+    imu = imu_csv().replace("\n0.31,", "\n0.3,9,9,9\n0.31,")
+    reference = reference_csv().replace("\n0.3,", "\n0.3,,,,\n0.3,").replace("\n0.41,", "\n0.4,0,1,0,0\n0.41,")
+    assert_is_the_motion(load(imu=imu, reference=reference))
+
+
+def test_a_recording_at_rest_is_read(load):
+    gyro = np.full((60, 3), 0.08)
+    recording = load(imu=imu_csv(values=gyro), reference=reference_csv(values=turning(0 * TIMES)))
+    assert_array_equal(recording.gyro, gyro)
+
+
 def test_flags_name_columns_and_units(load):
     files = {
         "imu": imu_csv("tick,a,b,c", 10 * np.arange(60), np.degrees(GYRO)),
@@ -173,7 +266,8 @@ def test_sign_flips_and_lost_attitudes_are_kept(load, missing):
         ("0.38,1,nan,3", "row 40: column 'gyr_y' has no rate; fill"),
         (",1,2,3", "row 40, column 't_s': '' is not a stamp; fill"),
         ("0.1,1,2,3", "row 40: the stamp is out of order; sort"),
-        ("0.37,1,2,3", "row 40: the stamp repeats the one above; delete"),
+        ("0.38,1_0,2,3", "row 40, column 'gyr_x': '1_0' is not a number; correct"),
+        ("0.3_8,1,2,3", "row 40, column 't_s': '0.3_8' is not a number; correct"),
         ('0.38,"1,2,3', "row 40 has an unmatched quote; close"),
         (PLAIN[0], "row 40, column 't_s': 't_s' is not a number; correct"),
     ],
@@ -198,6 +292,8 @@ BAD_IMU = {
     "save it as UTF-8": imu_csv().encode("utf-16"),
     "row 1 holds samples above the header": with_row(imu_csv("-1,0,0,0"), 9, PLAIN[0]),
     "fewer than two rows": PLAIN[0],
+    "with different stamps": imu_csv(stamps=[0, 0], values=GYRO[[0, 0]]),
+    "row 3: this and 29 more rows repeat a stamp with other values": imu_csv(stamps=TIMES[::2].repeat(2)),
     "no column for 'gyro z'": imu_csv("t,gx,gy,other"),
     "several columns for 'gyro x'": imu_csv("t,gyr_x,gyr_y,gyr_z,gyr_x", values=np.c_[GYRO, TIMES]),
     "unknown unit; give --gyro-unit": imu_csv("t,gx [rpm],gy [rpm],gz [rpm]"),
