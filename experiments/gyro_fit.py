@@ -19,10 +19,12 @@ from experiments.figures import gyro_fit as figures
 from experiments.gyro import checks
 from experiments.gyro.calibration import NAMES, Calibration
 from experiments.gyro.coarsening import coarsening_errors
+from experiments.gyro.glitches import drop_glitches
+from experiments.gyro.least_squares import error_angles, expansion, horizon_weights
 from experiments.gyro.simulation import TRUTH, simulate
 from experiments.gyro.speeds import align_speeds, without_jitter
-from experiments.gyro.summary import print_summary
-from experiments.gyro.windows import Windows, stretches, windows
+from experiments.gyro.summary import print_summary, summarize
+from experiments.gyro.windows import Windows, windows
 from experiments.recordings import Recording
 
 BRIEF, LOCAL, WHOLE = 0.1, 1.0, np.inf  # horizons, in seconds
@@ -38,7 +40,6 @@ STAGES = (
     ((LOCAL, LOCAL), PULL),
     ((LOCAL, WHOLE), PULL),
 )
-NOISE_FLOOR = 1e-4  # rad; keeps the weights finite on exact data
 EASY_OFFSET = 0.02  # seconds; a fit that fails from this near is not failing for its clock
 OPTIMIZER = optax.lbfgs()
 
@@ -48,43 +49,29 @@ def body_rates(calibration: Calibration, gyro: Any) -> jax.Array:
     return jq.rotate(jq.from_rotvec(calibration.mounting), corrected)
 
 
-def residuals(params: Any, data: Windows) -> jax.Array:
-    """Return the error of each reference attitude as predicted from each of its starts: (horizons, M, 3)."""
+@jax.jit
+def alignment(params: Any, data: Windows) -> jax.Array:
+    """Return the rotation between each reference attitude and the integrated gyroscope: (M, 4)."""
     calibration = Calibration.from_vector(params)
     path = jq.integrate_samples(jq.identity(), body_rates(calibration, data.gyro), data.imu_times)
     stamps = data.reference_times - calibration.clock_offset
     integrated = jq.interpolate(data.imu_times, path, stamps, outside="extrapolate")
-    # A perfect gyroscope would keep this rotation constant, so one integration serves every window.
-    alignment = jq.relative(data.attitudes, integrated, frame="world")
-    return jq.minus(alignment, alignment[data.starts], frame="world")
+    return jq.relative(data.attitudes, integrated, frame="world")
 
 
-@jax.jit
-def slope(params: Any, direction: Any, data: Windows) -> tuple[jax.Array, jax.Array]:
-    return jax.jvp(lambda params: residuals(params, data), (params,), (direction,))
+def residuals(params: Any, data: Windows) -> jax.Array:
+    """Return the error of each reference attitude as predicted from each of its starts: (horizons, M, 3)."""
+    q = alignment(params, data)  # A perfect gyroscope keeps it constant, so one integration serves all.
+    return jq.minus(q, q[data.starts], frame="world")
 
 
-def error_angles(params: np.ndarray, data: Windows) -> np.ndarray:
-    return np.linalg.norm(slope(params, np.zeros_like(params), data)[0], axis=-1)[:, : data.rows_used]
-
-
-def horizon_weights(params: np.ndarray, data: Windows) -> np.ndarray:
-    """Return the factors on the residuals that give the horizons equal shares of a loss of 1."""
-    squares = np.sum(error_angles(params, data) ** 2 + NOISE_FLOOR**2, axis=1)
-    return 1 / np.sqrt(len(squares) * squares)[:, None, None]
+def without_glitches(recording: Recording, calibration: Calibration) -> Recording:
+    data = windows(recording, calibration.clock_offset, (LOCAL, LOCAL))
+    return drop_glitches(recording, data, np.asarray(alignment(calibration.to_vector(), data)))
 
 
 def loss(params: Any, data: Windows, weights: Any, pull: Any) -> jax.Array:
     return jnp.sum((weights * residuals(params, data)) ** 2) + jnp.sum(pull * params**2)
-
-
-def expansion(params: np.ndarray, data: Windows, weights: np.ndarray, pull: np.ndarray) -> Any:
-    """Return the loss, its gradient and its Gauss-Newton Hessian, one axis at a time to spare memory."""
-    jacobian = np.empty((len(params), 3 * data.starts.size))
-    for row, axis in zip(jacobian, np.eye(len(params)), strict=True):
-        errors, row[:] = (np.ravel(weights * np.asarray(x)) for x in slope(params, axis, data))
-    value = errors @ errors + pull @ params**2
-    return value, 2 * (jacobian @ errors + pull * params), 2 * (jacobian @ jacobian.T + np.diag(pull))
 
 
 @jax.jit
@@ -102,9 +89,10 @@ def fit(recording: Recording) -> Iterator[np.ndarray]:
     """Yield the calibration, as a vector, after each stage."""
     params: np.ndarray = np.zeros(len(NAMES))
     for horizons, pull in tqdm(STAGES, desc="fitting", unit="stage", leave=False, disable=None):
-        data = windows(recording, Calibration.from_vector(params).clock_offset, horizons)
-        weights = horizon_weights(params, data)
-        value, gradient, hessian = expansion(params, data, weights, pull)
+        so_far = Calibration.from_vector(params)  # The better it is, the smaller the glitches that show.
+        data = windows(without_glitches(recording, so_far), so_far.clock_offset, horizons)
+        weights = horizon_weights(error_angles(residuals, params, data))
+        value, gradient, hessian = expansion(residuals, params, data, weights, pull)
         # The parameters' effects differ by many orders of magnitude. In this basis they are all alike.
         basis = np.linalg.inv(np.linalg.cholesky(hessian)).T
         move = np.zeros(len(params))
@@ -123,18 +111,19 @@ def calibrate(recording: Recording, clock_offset: float = 0.0) -> tuple[Calibrat
     shifted = recording._replace(reference_times=recording.reference_times - clock_offset)
     *_, from_windows, params = np.array([*fit(shifted)]) + Calibration(0, 0, 0, clock_offset).to_vector()
     fitted = Calibration.from_vector(params)
-    local = windows(recording, fitted.clock_offset, (LOCAL, LOCAL))
-    errors = error_angles(params, local)[0]
-    if not checks.explains(local, errors):
-        lag, alike = align_speeds(recording)
+    cleaned = without_glitches(recording, fitted)
+    local = windows(cleaned, fitted.clock_offset, (LOCAL, LOCAL))
+    errors = error_angles(residuals, params, local)
+    if not checks.explains(local, errors[0]):
+        lag, alike = align_speeds(cleaned)
         if alike and abs(lag - clock_offset) > EASY_OFFSET:
             print(f"No fit from zero; trying a clock offset of {lag:.2f} s, where the speeds line up.")
             return calibrate(recording, lag)
-        checks.refuse(recording, local, errors, alike)
+        checks.refuse(cleaned, local, errors[0], alike)
 
-    smooth = windows(without_jitter(recording), fitted.clock_offset, (LOCAL, LOCAL))
-    _, _, hessian = expansion(params, smooth, horizon_weights(params, local), PULL / 1e6)
-    # What the whole recording changed is doubt too: drift, or a bad first attitude, may be its cause.
+    smooth = windows(without_jitter(cleaned), fitted.clock_offset, (LOCAL, LOCAL))
+    _, _, hessian = expansion(residuals, params, smooth, horizon_weights(errors), PULL / 1e6)
+    # What the whole recording changed is doubt too: drift may be its cause.
     standard_errors = np.hypot(checks.uncertainty(hessian, local, LOCAL), params - from_windows)
     checks.check_scale(fitted, standard_errors)
     return fitted._replace(mounting=jq.to_rotvec(jq.from_rotvec(fitted.mounting))), standard_errors
@@ -143,7 +132,8 @@ def calibrate(recording: Recording, clock_offset: float = 0.0) -> tuple[Calibrat
 def open_loop_error(recording: Recording, calibration: Calibration) -> tuple[np.ndarray, np.ndarray]:
     """Return times and errors in degrees, from the first reference attitude and again after each gap."""
     data = windows(recording, calibration.clock_offset, (LOCAL, WHOLE))
-    return data.reference_times[: data.rows_used], np.degrees(error_angles(calibration.to_vector(), data)[1])
+    errors = error_angles(residuals, calibration.to_vector(), data)[1]
+    return data.reference_times[: data.rows_used], np.degrees(errors)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -154,19 +144,11 @@ def main(argv: Sequence[str] | None = None) -> None:
         loaded = recordings.load(args)
         recording = simulate() if loaded is None else loaded
         fitted, standard_errors = calibrate(recording)
-        before = open_loop_error(recording, Calibration(0.0, 0.0, 0.0, 0.0))
-        after = open_loop_error(recording, fitted)
+        cleaned = without_glitches(recording, fitted)
+        before, after = open_loop_error(cleaned, Calibration(0.0, 0.0, 0.0, 0.0)), open_loop_error(cleaned, fitted)
         coarsening = coarsening_errors(recording.imu_times, np.asarray(body_rates(fitted, recording.gyro)))
 
-    results: dict[str, Any] = {
-        "rms_deg_raw": checks.rms(before[1]),
-        "rms_deg_fitted": checks.rms(after[1]),
-        **fitted.to_results(),
-        "standard_error": dict(zip(fitted.to_results(), Calibration.from_vector(standard_errors), strict=True)),
-        "undetermined": checks.undetermined(standard_errors),
-        "gyro_gaps": len(stretches(recording.imu_times)[0]) - 1,
-        "coarsening": coarsening,
-    }
+    results = summarize(recording, cleaned, fitted, standard_errors, before[1], after[1], coarsening)
     if loaded is None:
         results["truth"] = TRUTH.to_results()
     print_summary(results)

@@ -1,4 +1,4 @@
-"""A gyroscope calibration's table and warnings in the terminal."""
+"""A gyroscope calibration's results, and their table and warnings in the terminal."""
 
 import sys
 from collections.abc import Mapping
@@ -7,9 +7,35 @@ from typing import Any
 import numpy as np
 
 from experiments.common.report import print_table
-from experiments.gyro.calibration import NAMES, UNITS
+from experiments.gyro.calibration import NAMES, UNITS, Calibration
+from experiments.gyro.checks import rms, undetermined
+from experiments.gyro.glitches import dropped_times
+from experiments.gyro.windows import stretches
+from experiments.recordings import Recording
 
 LARGE_DRIFT = 5.0  # degrees
+
+
+def summarize(
+    recording: Recording,
+    cleaned: Recording,
+    fitted: Calibration,
+    standard_errors: np.ndarray,
+    raw_errors: np.ndarray,
+    fitted_errors: np.ndarray,
+    coarsening: Mapping[str, list[float]],
+) -> dict[str, Any]:
+    """Return the contents of results.json. The open-loop errors are in degrees."""
+    return {
+        "rms_deg_raw": rms(raw_errors),
+        "rms_deg_fitted": rms(fitted_errors),
+        **fitted.to_results(),
+        "standard_error": dict(zip(fitted.to_results(), Calibration.from_vector(standard_errors), strict=True)),
+        "undetermined": undetermined(standard_errors),
+        "gyro_gaps": len(stretches(recording.imu_times)[0]) - 1,
+        "glitches": dropped_times(recording, cleaned).tolist(),
+        "coarsening": coarsening,
+    }
 
 
 def print_summary(results: Mapping[str, Any]) -> None:
@@ -27,11 +53,13 @@ def print_summary(results: Mapping[str, Any]) -> None:
     print(f"Open-loop RMS error: {results['rms_deg_raw']:.2f}° raw, {results['rms_deg_fitted']:.2f}° fitted")
     if results["gyro_gaps"]:
         print(f"It restarts from the reference after each gap of the gyroscope ({results['gyro_gaps']}).")
+    if glitches := results["glitches"]:
+        print(f"Reference attitudes left out as glitches: {len(glitches)}, the first at {glitches[0]:.2f} s.")
     if results["undetermined"]:
         names = ", ".join(results["undetermined"])
         _warn(f"the data do not determine {names}; record brisk turns about every axis")
     if results["rms_deg_fitted"] > LARGE_DRIFT:
-        _warn("short windows fit but the whole does not: the bias wanders, or the first attitude is wrong")
+        _warn("short windows fit but the whole does not: the bias wanders, or the reference starts wrong")
 
 
 def _warn(message: str) -> None:

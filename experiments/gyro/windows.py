@@ -26,6 +26,7 @@ class Windows(NamedTuple):
     attitudes: np.ndarray
     starts: np.ndarray
     rows_used: int
+    clock_offset: float  # by which the rows were matched with the gyroscope's stretches
 
 
 def stretches(imu_times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -35,14 +36,18 @@ def stretches(imu_times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.append(0, gaps + 1), np.append(gaps, len(steps))
 
 
+def stretch_of(imu_times: np.ndarray, stamps: np.ndarray) -> np.ndarray:
+    """Return the index of the stretch that holds each stamp, or -1 if none does."""
+    first, last = stretches(imu_times)
+    stretch = np.searchsorted(imu_times[first], stamps, side="right") - 1
+    return np.where(stamps <= imu_times[last][stretch], stretch, -1)
+
+
 def windows(recording: Recording, clock_offset: float, horizons: Sequence[float]) -> Windows:
     """Start each prediction up to a horizon earlier, in seconds, but never before a gap of the gyroscope."""
     imu_times, gyro, reference_times, attitudes = recording
-    first, last = stretches(imu_times)
-    stamps = reference_times - clock_offset
-    stretch = np.searchsorted(imu_times[first], stamps, side="right") - 1
-    covered = (stretch >= 0) & (stamps <= imu_times[last][stretch])
-    rows = np.flatnonzero(covered & (np.linalg.norm(attitudes, axis=1) > 0))  # False for NaN too.
+    stretch = stretch_of(imu_times, reference_times - clock_offset)
+    rows = np.flatnonzero((stretch >= 0) & (np.linalg.norm(attitudes, axis=1) > 0))  # False for NaN too.
     if len(rows) < MINIMUM_ROWS:
         raise SystemExit(
             f"error: only {len(rows)} valid reference attitudes fall where the gyroscope has samples, "
@@ -51,7 +56,7 @@ def windows(recording: Recording, clock_offset: float, horizons: Sequence[float]
 
     times = reference_times[rows]
     reach = np.maximum(horizons, 1.5 * np.median(np.diff(times)))  # A slow reference still gets one step.
-    starts = np.tile(np.arange(_padded_length(stamps)), (len(reach), 1))
+    starts = np.tile(np.arange(_padded_length(reference_times)), (len(reach), 1))
     starts[:, : len(rows)] = np.maximum(
         np.searchsorted(times, times - reach[:, None]), np.searchsorted(stretch[rows], stretch[rows])
     )
@@ -59,7 +64,7 @@ def windows(recording: Recording, clock_offset: float, horizons: Sequence[float]
     extra = np.arange(1, _padded_length(imu_times) - len(imu_times) + 1)
     imu_times = np.append(imu_times, imu_times[-1] + extra * np.median(np.diff(imu_times)))
     gyro = np.pad(gyro, ((0, len(extra)), (0, 0)), mode="edge")
-    return Windows(imu_times, gyro, reference_times[padded], attitudes[padded], starts, len(rows))
+    return Windows(imu_times, gyro, reference_times[padded], attitudes[padded], starts, len(rows), float(clock_offset))
 
 
 def _padded_length(series: np.ndarray) -> int:

@@ -1,15 +1,18 @@
 """The gyroscope calibration recovers a known truth, says what it can't know, and refuses what is wrong."""
 
+import argparse
 import json
 from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
-from experiments import gyro_fit
+from experiments import gyro_fit, recordings
 from experiments.gyro.calibration import NAMES, Calibration
 from experiments.gyro.checks import rms, undetermined
+from experiments.gyro.glitches import dropped_times
 from experiments.gyro.simulation import TRUTH, simulate
 from experiments.gyro.summary import print_summary
 
@@ -105,24 +108,80 @@ def test_what_the_motion_leaves_free_is_named_and_the_rest_is_right(sway, free, 
     np.testing.assert_array_less(np.abs(fitted.to_vector() - TRUTH.to_vector())[rest], CLOSE[rest])
 
 
-def test_a_bad_first_attitude_widens_the_standard_errors():
+def glitched(recording, rows, degrees):
+    attitudes, turn = recording.attitudes.copy(), Rotation.from_rotvec([degrees, 0, 0], degrees=True)
+    attitudes[rows] = (Rotation.from_quat(attitudes[rows], scalar_first=True) * turn).as_quat(scalar_first=True)
+    return recording._replace(attitudes=attitudes)
+
+
+@pytest.fixture(scope="module")
+def gapped():
+    """A recording with a gap in each file, and the reference rows at its weak places."""
+    with jax.enable_x64():
+        imu_times, gyro, times, attitudes = simulate()
+        kept = np.abs(imu_times - 25) > 1
+        recording = gyro_fit.Recording(imu_times[kept], gyro[kept], times, attitudes)
+        first = np.searchsorted(times, TRUTH.clock_offset)
+        rows = {
+            "first": [first],
+            "first four": first + np.arange(4),
+            "after the reference's gap": [np.flatnonzero(np.isnan(attitudes[:, 0]))[-1] + 1],
+            "after the gyroscope's gap": [np.searchsorted(times, imu_times[kept & (imu_times > 25)][0] + 0.012)],
+            "middle": [2400],
+            "last": [len(times) - 1],
+        }
+        return recording, rows
+
+
+@pytest.mark.parametrize(
+    ("place", "degrees"),
+    [
+        ("first", 0.5),
+        ("first", 5),
+        ("first", 180),
+        ("first four", 5),
+        ("after the reference's gap", 30),
+        ("after the gyroscope's gap", 5),
+        ("middle", 180),
+        ("last", 90),
+    ],
+)
+def test_a_glitch_is_left_out_and_does_not_bend_the_calibration(gapped, place, degrees):
+    recording, rows = gapped
+    spoilt = glitched(recording, rows[place], degrees)
+    fitted = assert_recovers(spoilt, TRUTH)
+    times, attitudes = (np.delete(series, rows[place], axis=0) for series in recording[2:])
+    without, _ = gyro_fit.calibrate(recording._replace(reference_times=times, attitudes=attitudes))
+    np.testing.assert_array_less(np.abs(fitted.to_vector() - without.to_vector()), CLOSE / 100)
+    dropped = dropped_times(spoilt, gyro_fit.without_glitches(spoilt, fitted))
+    np.testing.assert_array_equal(dropped, recording.reference_times[rows[place]])
+
+
+def test_a_glitch_in_a_reference_of_one_row_a_second():
+    imu_times, gyro, times, attitudes = simulate()
+    assert_recovers(glitched(gyro_fit.Recording(imu_times, gyro, times[2::120], attitudes[2::120]), 0, 5), TRUTH)
+
+
+def test_a_long_run_of_bad_first_attitudes_widens_the_standard_errors():
     recording = simulate()
-    recording.attitudes[:3] += [0, 0.05, 0, 0]
+    recording.attitudes[:12] += [0, 0.05, 0, 0]
     fitted, standard_errors = gyro_fit.calibrate(recording)
     np.testing.assert_array_less(np.abs(fitted.to_vector() - TRUTH.to_vector()), 3 * standard_errors)
 
 
 def test_doubts_are_printed(capsys):
     results = {"rms_deg_raw": 90, "rms_deg_fitted": 12, "undetermined": ["scale x"], "gyro_gaps": 2}
+    results["glitches"] = [1.5, 7]
     print_summary(results | TRUTH.to_results() | {"standard_error": TRUTH.to_results()})
     printed = capsys.readouterr()
     assert printed.out.count("not determined") == 1
     assert "restarts" in printed.out
+    assert "glitches: 2, the first at 1.50 s" in printed.out
     assert "do not determine scale x" in printed.err
     assert "the bias wanders" in printed.err
 
 
-def with_a_glitch(recording):
+def with_a_long_glitch(recording):
     recording.attitudes[1200:1230] = [0, 1, 0, 0]
     return recording
 
@@ -133,10 +192,10 @@ def with_a_glitch(recording):
         (lambda r: r._replace(gyro=r.gyro * [1, 1, -1]), "mirrored"),
         (lambda r: r._replace(gyro=r.gyro * 1.4), "scale .* is far from 1"),
         (lambda r: r._replace(gyro=simulate(seed=1).gyro), "different runs"),
-        (with_a_glitch, r"reference jumps .* near 9\.9"),
+        (with_a_long_glitch, r"reference jumps .* near 9\.9"),
         (lambda r: r._replace(reference_times=r.reference_times + 39.9), "only 1. valid reference"),
     ],
-    ids=["mirrored axis", "wrong range", "another run", "glitch", "no overlap"],
+    ids=["mirrored axis", "wrong range", "another run", "long glitch", "no overlap"],
 )
 def test_a_failed_fit_ends_in_one_line_and_no_results(spoil, cause, tmp_path, monkeypatch):
     monkeypatch.setattr(gyro_fit.recordings, "load", lambda args: spoil(simulate()))
@@ -158,3 +217,22 @@ def test_real_recordings(name, raw, target, clock_offset, tmp_path):
     assert results["rms_deg_fitted"] <= target
     assert results["clock_offset"] == pytest.approx(clock_offset, abs=1e-4)
     assert results["undetermined"] == []
+
+
+@pytest.mark.skipif(not DATA.parent.exists(), reason="the recordings are not part of the repository")
+def test_a_real_recording_with_a_glitch_or_a_repeated_stamp(tmp_path):
+    def load(folder):
+        parser = argparse.ArgumentParser()
+        recordings.add_arguments(parser)
+        return recordings.load(parser.parse_args([f"--{name}={folder / name}.csv" for name in ("imu", "reference")]))
+
+    recording = load(DATA / "tumvi_room4")
+    clean, _ = gyro_fit.calibrate(recording)
+    fitted, _ = gyro_fit.calibrate(glitched(recording, np.searchsorted(recording.reference_times, 0), 5))
+    np.testing.assert_allclose(fitted.bias, clean.bias, rtol=0, atol=1e-4)
+    np.testing.assert_array_less(np.abs(fitted.to_vector() - clean.to_vector()), CLOSE / 2)
+
+    for name in "imu.csv", "reference.csv":
+        lines = (DATA / "tumvi_room4" / name).read_text().splitlines(keepends=True)
+        (tmp_path / name).write_text("".join(lines[:500] + lines[499:]))
+    np.testing.assert_array_equal(gyro_fit.calibrate(load(tmp_path))[0].to_vector(), clean.to_vector())

@@ -1,6 +1,7 @@
 """The reader returns the same numbers however a file was saved, or refuses it in one helpful line."""
 
 import argparse
+import re
 from pathlib import Path
 
 import numpy as np
@@ -95,6 +96,7 @@ SAVED = {
     "scalar last": each_row(lambda row: [row[0], *row[2:], row[1]]),
     "other columns": each_row(lambda row: ["#", *row, "note"]),
     "empty rows": lambda text: "\n" + text.replace("\n", "\n\n,,,\n \t\n"),
+    "a row of placeholders for units": lambda text: text.replace("\n", "\n-,-,-,-\n", 1),
     "title": lambda text: 'Run 3; time "trial\nrate,100\n\n' + text,
     "title in Latin-1": lambda text: ("Gerät 1\n" + text).encode("latin-1"),
     "separator after each sample": lambda text: text.replace("\n", ",\n").replace(",\n", "\n", 1),
@@ -162,9 +164,7 @@ def test_a_tum_trajectory_by_column_numbers(load, above):
     assert_is_the_motion(load("--reference-columns", 1, 8, 5, 6, 7, reference=above + text))
 
 
-@pytest.mark.parametrize(
-    "way", [way for way in SAVED if way not in ("reversed columns", "scalar last", "other columns")]
-)
+@pytest.mark.parametrize("way", [way for way in SAVED if not re.search("columns|scalar last|units", way)])
 @pytest.mark.parametrize("header", [False, True])
 def test_any_way_of_saving_by_column_numbers(load, way, header):
     imu, reference = (text if header else text.split("\n", 1)[1] for text in (imu_csv(), reference_csv()))

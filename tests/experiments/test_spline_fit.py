@@ -52,6 +52,12 @@ def test_a_reference_alone_is_fitted_down_to_its_noise(tmp_path, samples):
     assert results["rms_error"]["spline"] == {}
 
 
+def test_a_repeated_stamp_gives_the_same_fit(tmp_path, samples):
+    once = run(tmp_path, "--reference", write_reference(tmp_path, *samples))
+    rows = np.sort(np.r_[:400, 0, 100, 399])
+    assert run(tmp_path, "--reference", write_reference(tmp_path, *(x[rows] for x in samples))) == once
+
+
 def test_the_rate_is_compared_with_a_gyroscope_on_its_own_clock(tmp_path, samples):
     t, imu = np.arange(400) / 100, tmp_path / "imu.csv"
     np.savetxt(imu, np.c_[t, coning.body_rate(t + 0.05)], delimiter=",", header="t,gx,gy,gz", comments="")
