@@ -63,7 +63,7 @@ def read_reference(
 
 def read_log(path: Path, layout: Layout, unit: str | None, unit_flag: str, origin: Decimal | None = None) -> Log:
     """Read a file, with times counted from `origin`, or else from its own first stamp."""
-    parts = []
+    parts: list[tuple[Rows, Floats, Floats]] = []
     for block in read_blocks(path, layout):
         numbers = block.numbers()
         block.refuse(np.isinf(numbers), "is not finite; correct it or delete the row")

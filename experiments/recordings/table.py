@@ -39,7 +39,7 @@ class Block(NamedTuple):
 
     def numbers(self) -> Floats:
         """Return the cells as floats, with NaN where a value is missing."""
-        if "_" not in "".join(self.cells.flat):  # as in `is_number`, but for the whole block at once
+        if "_" not in "".join(self.cells.ravel()):  # as in `is_number`, but for the whole block at once
             with suppress(ValueError):
                 return self.cells.astype(np.float64)
         cells = np.where(np.vectorize(is_missing)(self.cells), "nan", self.cells)

@@ -32,6 +32,12 @@ def run(out, *argv):
     return json.loads((out / "results.json").read_text())
 
 
+def load(folder):
+    parser = argparse.ArgumentParser()
+    recordings.add_arguments(parser)
+    return recordings.load(parser.parse_args([f"--{name}={folder / name}.csv" for name in ("imu", "reference")]))
+
+
 def assert_recovers(recording, truth):
     fitted, standard_errors = gyro_fit.calibrate(recording)
     np.testing.assert_array_less(np.abs(fitted.to_vector() - truth.to_vector()), CLOSE)
@@ -213,7 +219,12 @@ def test_a_failed_fit_ends_in_one_line_and_no_results(spoil, cause, tmp_path, mo
 def test_real_recordings(name, raw, target, clock_offset, tmp_path):
     results = run(tmp_path, "--imu", DATA / name / "imu.csv", "--reference", DATA / name / "reference.csv")
     # `raw` is from SciPy, with second-order steps, from the first attitude that the gyroscope covers.
-    assert results["rms_deg_raw"] == pytest.approx(raw, rel=0.01)
+    # It scores every row, glitches too, and the fit has to meet its target on every row as well.
+    recording = load(DATA / name)
+    fitted = Calibration(results["bias"], np.log(results["scale"]), results["mounting"], results["clock_offset"])
+    assert rms(gyro_fit.open_loop_error(recording, Calibration(0.0, 0.0, 0.0, 0.0))[1]) == pytest.approx(raw, rel=0.01)
+    assert rms(gyro_fit.open_loop_error(recording, fitted)[1]) <= target
+    assert results["rms_deg_raw"] == pytest.approx(raw, rel=0.02)
     assert results["rms_deg_fitted"] <= target
     assert results["clock_offset"] == pytest.approx(clock_offset, abs=1e-4)
     assert results["undetermined"] == []
@@ -221,11 +232,6 @@ def test_real_recordings(name, raw, target, clock_offset, tmp_path):
 
 @pytest.mark.skipif(not DATA.parent.exists(), reason="the recordings are not part of the repository")
 def test_a_real_recording_with_a_glitch_or_a_repeated_stamp(tmp_path):
-    def load(folder):
-        parser = argparse.ArgumentParser()
-        recordings.add_arguments(parser)
-        return recordings.load(parser.parse_args([f"--{name}={folder / name}.csv" for name in ("imu", "reference")]))
-
     recording = load(DATA / "tumvi_room4")
     clean, _ = gyro_fit.calibrate(recording)
     fitted, _ = gyro_fit.calibrate(glitched(recording, np.searchsorted(recording.reference_times, 0), 5))

@@ -154,7 +154,7 @@ def test_the_ground_truth_of_euroc_states_no_unit(load, stamps, flags):
     assert_is_the_motion(load(*flags.split(), imu=imu, reference=reference))
 
 
-BY_NUMBER = "--imu-columns 1 2 3 4 --reference-columns 1 2 3 4 5".split()
+BY_NUMBER = ["--imu-columns", "1", "2", "3", "4", "--reference-columns", "1", "2", "3", "4", "5"]
 
 
 @pytest.mark.parametrize("above", ["", "# ground truth trajectory\n# timestamp tx ty tz qx qy qz qw\n"])
