@@ -49,6 +49,7 @@ nav:
       - jquat.rigid_body: reference/rigid_body.md
       - jquat.pose: reference/pose.md
       - jquat.mju: reference/mju.md
+      - jquat.typing: reference/typing.md
   - Experiments:
       - experiments/phase_lag.md
       - experiments/gyro_fit.md

@@ -3,47 +3,42 @@
 A quaternion is a plain array `(..., 4)`: scalar first, Hamilton product, body to world, in radians.
 """
 
-from jquat import mju, optim, pose, rigid_body
-from jquat._estimate.directions import from_two_vectors, swing_twist, twist_angle
-from jquat._estimate.mean import mean
-from jquat._estimate.nearest import nearest_rotation
-from jquat._estimate.pairs import from_vector_pairs
-from jquat._estimate.sampling import random_normal, random_uniform
-from jquat._motion.bspline import bspline
-from jquat._motion.cubic_spline import cubic_spline
-from jquat._motion.curve import Motion
-from jquat._motion.integrate import angular_velocity, integrate, integrate_samples, step
-from jquat._motion.interpolate import interpolate
-from jquat._motion.ode import integrate_ode
-from jquat._motion.slerp import nlerp, slerp
-from jquat._rotation.algebra import (
-    conj,
-    identity,
-    inv,
-    is_valid,
-    mul,
-    norm,
-    normalize,
-    pure,
-    rotate,
-    rotate_inv,
+from jquat import mju, optim, pose, rigid_body, typing
+from jquat._api.algebra import conj, identity, inv, is_valid, mul, norm, normalize, pure, qexp, qlog, rotate, rotate_inv
+from jquat._api.curves import Motion, bspline, cubic_spline, interpolate, nlerp, slerp
+from jquat._api.differences import (
+    angle,
+    chordal_distance_sq,
+    derivative,
+    distance,
+    distance_sq,
+    isclose,
+    minus,
+    plus,
+    relative,
 )
-from jquat._rotation.euler import euler_rate_matrix, from_euler, to_euler
-from jquat._rotation.exponential import qexp, qlog
-from jquat._rotation.forms import from_6d, from_mrp, to_6d, to_mrp
-from jquat._rotation.matrix import from_matrix, to_matrix
-from jquat._rotation.rotvec import from_axis_angle, from_rotvec, power, quat2vel, to_axis_angle, to_rotvec
-from jquat._rotation.storage import canonical, from_xyzw, to_xyzw, unflip
-from jquat._tangent.difference import derivative, minus, plus, relative
-from jquat._tangent.distance import angle, chordal_distance_sq, distance, distance_sq, isclose
-from jquat._tangent.jacobians import (
-    hat,
-    left_jacobian,
-    left_jacobian_inv,
-    right_jacobian,
-    right_jacobian_inv,
-    vee,
+from jquat._api.estimation import from_two_vectors, from_vector_pairs, mean, nearest_rotation, swing_twist, twist_angle
+from jquat._api.forms import (
+    euler_rate_matrix,
+    from_6d,
+    from_axis_angle,
+    from_euler,
+    from_matrix,
+    from_mrp,
+    from_rotvec,
+    power,
+    quat2vel,
+    to_6d,
+    to_axis_angle,
+    to_euler,
+    to_matrix,
+    to_mrp,
+    to_rotvec,
 )
+from jquat._api.integrators import angular_velocity, integrate, integrate_ode, integrate_samples, step
+from jquat._api.jacobians import hat, left_jacobian, left_jacobian_inv, right_jacobian, right_jacobian_inv, vee
+from jquat._api.sampling import random_normal, random_uniform
+from jquat._api.storage import canonical, from_xyzw, to_xyzw, unflip
 
 # fmt: off
 __all__ = [
@@ -57,6 +52,6 @@ __all__ = [
     "slerp", "nlerp", "interpolate", "cubic_spline", "bspline", "Motion",
     "nearest_rotation", "mean", "from_vector_pairs", "from_two_vectors", "swing_twist", "twist_angle",
     "random_uniform", "random_normal",
-    "mju", "optim", "pose", "rigid_body",
+    "mju", "optim", "pose", "rigid_body", "typing",
 ]
 # fmt: on

@@ -1,28 +1,24 @@
 """The package is laid out, and documented, as the contributors' page says."""
 
+import ast
 import re
 from pathlib import Path
 
-import jquat as jq
-from tests.rules.table import CASES, MAKERS, WRAPPERS
-
 ROOT = Path(__file__).parents[1]
-LAYERS = ["_base", "_arguments", "_rotation", "_tangent", "_motion", "_estimate"]
+LAYERS = re.findall(r"^\| `(\w+)(?:/|\.py)` \|", (ROOT / "docs/contributing.md").read_text(), re.MULTILINE)
+
+
+def layers_imported(file):
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            assert not getattr(node, "level", 0), f"{file} has a relative import"
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            paths = [(prefix + alias.name).split(".") for alias in node.names]
+            yield from (path[1] if path[1:] else "__init__" for path in paths if path[0] == "jquat")
 
 
 def test_layers_import_only_downward():
-    for level, layer in enumerate(LAYERS):
-        for file in (ROOT / "jquat" / layer).glob("*.py"):
-            imported = set(re.findall(r"^\s*(?:from|import) jquat\.?(\w*)", file.read_text(), re.MULTILINE))
-            assert imported <= set(LAYERS[: level + 1]), file
-
-
-def test_every_function_is_in_the_reference_with_shapes_and_an_example():
-    pages = "".join(page.read_text() for page in ROOT.glob("docs/reference/*.md"))
-    listed = set(re.findall(r"^::: jquat\.(\S+)$", pages, re.MULTILINE))
-    for name in [*CASES, *MAKERS, *WRAPPERS]:
-        module, _, function = name.rpartition(".")
-        docstring = getattr(getattr(jq, module) if module else jq, function).__doc__
-        assert (module or name) in listed, name
-        assert ">>>" in docstring, name
-        assert re.search(r"`\((\.\.\.|\*shape|N,)", docstring), name
+    package = ROOT / "jquat"
+    for file in set(package.rglob("*.py")) - {package / "__init__.py"}:
+        layer = file.relative_to(package).parts[0].removesuffix(".py")
+        assert set(layers_imported(file)) <= set(LAYERS[: LAYERS.index(layer) + 1]), file

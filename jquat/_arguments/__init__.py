@@ -1,1 +1,1 @@
-"""The rules for the shapes, dtypes and time stamps of arguments, each met in one place."""
+"""The rules for the shapes, dtypes and time stamps of arguments, and the boundary that applies them."""

@@ -1,71 +1,78 @@
-"""The one place where a public function's arguments are checked, promoted and compiled."""
+"""The one place where a public function's arguments are checked and promoted, and its kernel is compiled."""
 
 from collections.abc import Callable
-from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from functools import partial, wraps
+from typing import Any, cast
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 
+from jquat._arguments import dtypes
 from jquat._arguments.contract import Contract
-from jquat._base.invalid import nan_safe
-from jquat._base.recomputing import recomputed
+from jquat._arguments.errors import Function, naming_errors
+from jquat._base.broadcasting import with_rank
+from jquat._base.elementwise import elementwise, packed
 from jquat._base.vectors import Vector
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 # Inlined while tracing, a call costs an enclosing program nothing. Newer JAX has its own name for that.
 _INLINE: Any = jax.Inline.JAX_EARLY if hasattr(jax, "Inline") else True
 _READY_FOR_JIT = (jax.Array, float, str, bool)
 
 
-def public(body: Callable[P, R]) -> Callable[P, R]:
-    """Enforce the annotations of `body`, and `jit` it.
+def public(kernel: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Make a declaration, which is a signature and a docstring, into a function that runs `kernel`.
 
-    `body` gets its arrays in one floating dtype and with equally many leading axes, and their trailing
-    axes as a `Vector`. Every other argument is static, and is checked if it is a `Literal`.
-    Called with a `Vector`, as from another body, the function is just `body`.
+    The declaration's annotations say what callers pass, and are enforced. `kernel` takes the same parameters. It gets
+    its arrays in one floating dtype and with equally many leading axes, and their axes of fixed size as a `Vector` or
+    a `Matrix`. Every other argument is static.
     """
-    plain: Callable[..., Any] = body
-    contract = Contract(body)
 
-    @wraps(body)
-    def checked(*args: Any, **kwargs: Any) -> Any:
-        arguments = contract.bind(args, kwargs)
-        arrays, dtype = contract.arrays(arguments)
+    def define(declaration: Function) -> Function:
+        contract = Contract(declaration, kernel)
 
-        static = {name: value for name, value in arguments.items() if name in contract.static}
-        others = {name: value for name, value in arguments.items() if name not in static and name not in arrays}
+        @wraps(declaration)
+        def checked(*args: Any, **kwargs: Any) -> Any:
+            arguments = contract.bind(args, kwargs)
+            arrays, dtype = contract.arrays(arguments)
+            static = {name: value for name, value in arguments.items() if name not in arrays}
 
-        def formula(values: dict[str, Any]) -> Any:
-            return plain(**static, **values)
+            def formula(unpacked: dict[str, Any]) -> Any:
+                return contract.call(kernel, static | unpacked)
 
-        def kernel(arrays: dict[str, Any]) -> Any:
-            results = (nan_safe(formula) if contract.is_elementwise else formula)(others | contract.unpacked(arrays))
-            return jax.tree.map(lambda value: _as_array(value, dtype), results, is_leaf=_is_vector)
+            if contract.is_elementwise:
+                results = elementwise(formula, contract.unpacked)(arrays)
+            else:
+                results = packed(formula(contract.unpacked(arrays)))
+            return contract.as_declared(jax.tree.map(partial(_in_dtype, dtype), results))
 
-        return recomputed(kernel)(arrays) if contract.is_elementwise else kernel(arrays)
+        # A callback may close over tracers or changing state, which a cache keyed on it would freeze.
+        run = checked if contract.has_callback else jax.jit(checked, static_argnames=contract.static, inline=_INLINE)
 
-    # A callback may close over tracers or changing state, which a cache keyed on it would freeze.
-    run = checked if contract.has_callback else jax.jit(checked, static_argnames=contract.static, inline=_INLINE)
+        @naming_errors
+        @wraps(declaration)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            if not contract.needs_host and all(isinstance(x, _READY_FOR_JIT) for x in (*args, *kwargs.values())):
+                return run(*args, **kwargs)
+            return run(**contract.from_host(contract.bind(args, kwargs)))
 
-    @wraps(body)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        values = (*args, *kwargs.values())
-        if not contract.needs_host and all(isinstance(value, _READY_FOR_JIT) for value in values):
-            return run(*args, **kwargs)
-        if any(map(_is_vector, values)):
-            return body(*args, **kwargs)
-        return run(**contract.from_host(contract.bind(args, kwargs)))
+        return cast(Function, call)
+
+    return define
+
+
+def on_arrays(kernel: Callable[..., Vector]) -> Callable[..., Array]:
+    """Return an elementwise `kernel` of `Vector`s as a function of arrays whose shapes are known to suit it."""
+
+    @partial(jax.jit, inline=_INLINE)
+    def call(*arrays: Array) -> Array:
+        promoted, dtype = dtypes.promote({f"argument {i + 1}": array for i, array in enumerate(arrays)})
+        aligned = with_rank(list(promoted.values()), max(array.ndim for array in arrays))
+        return _in_dtype(dtype, elementwise(kernel, *[Vector.of] * len(arrays))(*aligned))
 
     return call
 
 
-def _is_vector(value: Any) -> bool:
-    return isinstance(value, Vector)
-
-
-def _as_array(value: Any, dtype: np.dtype) -> jax.Array:
-    array = value.array() if _is_vector(value) else value
-    return array if array.dtype == bool else array.astype(dtype)
+def _in_dtype(dtype: np.dtype, array: Array) -> Array:
+    return array.astype(dtype) if jnp.issubdtype(array.dtype, jnp.floating) else array

@@ -13,6 +13,7 @@ import numpy as np
 from jax import Array
 
 from jquat._arguments.dtypes import working_dtype
+from jquat._arguments.errors import BadValue
 from jquat._base.invalid import nan_unless
 from jquat._base.sequences import take
 
@@ -84,14 +85,14 @@ def may_wrap(times: Any) -> bool:
     return is_narrow and isinstance(times, Array) and times.dtype in (np.int32, np.uint32)
 
 
-def require_one_clock(function: str, readings: dict[str, Any]) -> None:
+def require_one_clock(readings: dict[str, Any]) -> None:
     """Refuse stamps on the host that the 32-bit integers beside them could not hold: those have wrapped."""
     for name, narrow in readings.items():
         for other, wide in readings.items() if may_wrap(narrow) else ():
             limits = np.iinfo(narrow.dtype)
             if not isinstance(wide, Array) and np.any(np.isfinite(wide) & ((wide < limits.min) | (wide > limits.max))):
-                raise ValueError(
-                    f"{function}: {name} has dtype {narrow.dtype}, which cannot hold the stamps in {other}; "
+                raise BadValue(
+                    f"{name} has dtype {narrow.dtype}, which cannot hold the stamps in {other}; "
                     "subtract the first stamp from both before jit, vmap or jnp.asarray"
                 )
 

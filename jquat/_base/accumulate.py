@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.packing import alike
-from jquat._base.sequences import chain
+from jquat._base.broadcasting import broadcast_together, zero_item
+from jquat._base.sequences import concatenate
 from jquat._base.vectors import Vector
 
 Combine = Callable[[Vector, Vector], Vector]
@@ -22,7 +22,7 @@ def accumulate(combine: Combine, start: Vector, items: Vector) -> Vector:
     `combine` must be associative. If it is linear, so is this function, and JAX can transpose it.
     """
     packed = items.array()
-    first, _ = alike([start.array(), packed.sum(-2)])
+    first, _ = broadcast_together([start.array(), zero_item(packed, -2)])
     count = packed.shape[-2] + 1
     levels = ((count - 1) // _LONGEST_LOOP).bit_length()
     # The filler reaches no result. Taking it from the items keeps XLA from fusing their kernel into the padding.
@@ -66,7 +66,7 @@ def in_a_loop(combine: Combine, first: Array, items: Array) -> Array:
 
 def by_doubling(combine: Combine, first: Array, items: Array) -> Array:
     """Return the total before each item, all at once: each level doubles how far back every total reaches."""
-    totals = chain(first[..., None, :], items[..., :-1, :], axis=-2)
+    totals = concatenate(first[..., None, :], items[..., :-1, :], axis=-2)
     for level in range((items.shape[-2] - 1).bit_length()):
         reach = 2**level
         longer = combine(Vector.of(totals[..., :-reach, :]), Vector.of(totals[..., reach:, :])).array()

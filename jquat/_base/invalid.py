@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.custom_derivatives import SymbolicZero
 
-from jquat._base.packing import alike
+from jquat._base.broadcasting import broadcast_together, with_rank
 
 Tree = TypeVar("Tree")
 Args = TypeVarTuple("Args")
@@ -29,7 +29,7 @@ def gradient_only_where(valid: Array, values: Tree) -> Tree:
     def gate(value: Array) -> Array:
         if not jnp.issubdtype(value.dtype, jnp.floating):
             return value
-        value = jnp.array(value, ndmin=valid.ndim, copy=None)
+        value = with_rank(value, valid.ndim)
         return jnp.where(valid, value, jax.lax.stop_gradient(value))
 
     return jax.tree.map(gate, values)
@@ -44,21 +44,21 @@ def nan_safe(kernel: Callable[[*Args], Tree]) -> Callable[[*Args], Tree]:
 
     def broadcasting(*args: Any) -> Any:
         leaves, structure = jax.tree.flatten(kernel(*args))
-        return structure.unflatten(alike(leaves))
+        return jax.tree.unflatten(structure, broadcast_together(leaves))
 
     def jvp(primals: Any, tangents: Any) -> Any:
         results = jax.tree.leaves(broadcasting(*jax.lax.stop_gradient(primals)))
         valid = jnp.isfinite(reduce(jnp.add, results))
         leaves, structure = jax.tree.flatten(primals)
-        moving = {i: t for i, t in enumerate(structure.flatten_up_to(tangents)) if not isinstance(t, SymbolicZero)}
+        moving = {i: t for i, t in enumerate(jax.tree.leaves(tangents)) if not isinstance(t, SymbolicZero)}
 
         def gated(moved: dict[int, Array]) -> Any:
             # The fixed arguments are gated too, since a higher derivative may be taken in them.
-            args = structure.unflatten(moved.get(i, leaf) for i, leaf in enumerate(leaves))
+            args = jax.tree.unflatten(structure, [moved.get(i, leaf) for i, leaf in enumerate(leaves)])
             return broadcasting(*gradient_only_where(valid, args))
 
         return jax.jvp(gated, ({i: leaves[i] for i in moving},), (moving,))
 
-    safe = jax.custom_jvp(broadcasting)
+    safe: Any = jax.custom_jvp(broadcasting)
     safe.defjvp(jvp, symbolic_zeros=True)
     return safe

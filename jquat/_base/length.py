@@ -43,8 +43,8 @@ def unit(v: Vector) -> Vector:
     return inverse_length(v) * v
 
 
-def or_basis(v: Vector) -> tuple[Vector, Array]:
-    """Return `v` with (1, 0, ...) standing in for invalid items, and which items were valid."""
+def replace_invalid(v: Vector) -> tuple[Vector, Array]:
+    """Return `v` with (1, 0, ...) in place of each invalid item, and which items were valid."""
     valid = in_range(dot(v, v))
     return where(valid, v, basis(len(v))), valid
 

@@ -1,61 +1,91 @@
-"""Small matrices, held as a `Vector` of rows."""
+"""Small matrices, held as rows of components."""
 
-from typing import Any
+from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.vectors import Vector, cross, dot, total
+from jquat._base.packing import pack, pack_blocks
+from jquat._base.vectors import Number, Parts, Vector, cross, dot, total
 
 
-def transpose(m: Vector) -> Vector:
-    return Vector(*(Vector(*column) for column in zip(*m, strict=True)))
+class Matrix(Parts[Vector]):
+    """The rows of a matrix."""
+
+    @staticmethod
+    def of(array: Array) -> "Matrix":
+        """Return the matrix along the last two axes of `array`."""
+        *batch, rows, columns = array.shape
+        flat = Vector.of(array.reshape(*batch, rows * columns))
+        return Matrix(*(flat[i * columns : (i + 1) * columns] for i in range(rows)))
+
+    def array(self) -> Array:
+        if len(self) == 6:  # too many entries for one loop to vectorise
+            return pack_blocks([block(self, i, j).array() for i in (0, 3) for j in (0, 3)])
+        flat = pack(entries(self).parts)
+        return flat.reshape(*flat.shape[:-1], len(self), len(self[0]))
 
 
-def times(m: Vector, v: Vector) -> Vector:
-    """Return the matrix `m` times the vector `v`."""
-    return Vector(*(dot(row, v) for row in m))
+Unpacked = TypeVar("Unpacked", Vector, Matrix)
 
 
-def product(a: Vector, b: Vector) -> Vector:
-    return Vector(*(times(transpose(b), row) for row in a))
+def block(m: Matrix, row: int, column: int) -> Matrix:
+    """Return the 3×3 block that starts at `row` and `column`."""
+    return Matrix(*(part[column : column + 3] for part in m[row : row + 3]))
 
 
-def outer(a: Vector, b: Vector) -> Vector:
-    return Vector(*(b * part for part in a))
+def transpose(m: Matrix) -> Matrix:
+    return Matrix(*(Vector(*column) for column in zip(*m.parts, strict=True)))
 
 
-def entries(m: Vector) -> Vector:
+def matvec(m: Matrix, v: Vector) -> Vector:
+    return Vector(*(dot(row, v) for row in m.parts))
+
+
+def matmul(a: Matrix, b: Matrix) -> Matrix:
+    return Matrix(*(matvec(transpose(b), row) for row in a.parts))
+
+
+def outer(a: Vector, b: Vector) -> Matrix:
+    return Matrix(*(b * part for part in a.parts))
+
+
+def entries(m: Matrix) -> Vector:
     """Return the entries, row by row."""
     return Vector(*(entry for row in m for entry in row))
 
 
-def trace(m: Vector) -> Array:
-    return total(row[i] for i, row in enumerate(m))
+def diagonal(m: Matrix) -> Vector:
+    return Vector(*(row[i] for i, row in enumerate(m)))
 
 
-def plus_identity(m: Vector, multiple: Any) -> Vector:
-    return Vector(*(Vector(*row[:i], row[i] + multiple, *row[i + 1 :]) for i, row in enumerate(m)))
+def trace(m: Matrix) -> Array:
+    return total(diagonal(m))
 
 
-def determinant(m: Vector) -> Array:
+def plus_identity(m: Matrix, multiple: Number) -> Matrix:
+    return Matrix(*(Vector(*row[:i], row[i] + multiple, *row[i + 1 :]) for i, row in enumerate(m)))
+
+
+def determinant(m: Matrix) -> Array:
     return dot(m[0], cross(m[1], m[2]))
 
 
-def solve(m: Vector, b: Vector) -> Vector:
+def solve(m: Matrix, b: Vector) -> Vector:
     """Return the x with m x = b, for a 3×3 matrix that is far from singular."""
     x, y, z = m
     return (b[0] * cross(y, z) + b[1] * cross(z, x) + b[2] * cross(x, y)) / determinant(m)
 
 
-def solve_symmetric(m: Vector, b: Vector) -> tuple[Vector, Array]:
-    """Return an x with m x = b for a symmetric 3×3 `m`, and whether `m` is positive definite.
+def solve_symmetric(m: Matrix, b: Vector) -> Vector:
+    """Return an x with m x = b for a symmetric 3×3 `m`.
 
     This is LDLᵀ. A pivot that vanishes is left out, so a singular system still has a finite answer.
     """
     size = jax.lax.stop_gradient(jnp.abs(trace(m)))
-    m, b = (x / jnp.where(size > 0, size, 1) for x in (m, b))  # so that no derivative overflows
+    size = jnp.where(size > 0, size, 1)
+    m, b = m / size, b / size  # so that no derivative overflows
     least = 8 * jnp.finfo(size.dtype).eps
 
     def inverse(pivot: Array) -> Array:
@@ -70,4 +100,4 @@ def solve_symmetric(m: Vector, b: Vector) -> tuple[Vector, Array]:
     by = b[1] - lyx * b[0]
     z = (b[2] - lzx * b[0] - lzy * by) * dz
     y = by * dy - lzy * z
-    return Vector(b[0] * dx - lyx * y - lzx * z, y, z), (dx > 0) & (dy > 0) & (dz > 0)
+    return Vector(b[0] * dx - lyx * y - lzx * z, y, z)

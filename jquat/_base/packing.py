@@ -15,6 +15,8 @@ from jax import Array
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
+from jquat._base.broadcasting import broadcast_together
+
 
 def unpack(array: Array) -> Sequence[Array]:
     """Return the components along the last axis."""
@@ -23,16 +25,15 @@ def unpack(array: Array) -> Sequence[Array]:
 
 def pack(components: Sequence[Any]) -> Array:
     """Return the components, which broadcast, along a new last axis."""
-    return _pack.bind(*alike(components))[0]
+    return _pack.bind(*broadcast_together(components))[0]
 
 
-def alike(values: Sequence[Any]) -> Sequence[Array]:
-    """Return `values` with one shape, dtype and sharding, as a `pack` or a scan's carry needs."""
-    kinds = {jax.typeof(value): value for value in values}
-    if len(kinds) == 1:
-        return values
-    zero = sum(jnp.zeros_like(value) for value in kinds.values())
-    return [value if jax.typeof(value) == jax.typeof(zero) else value + zero for value in values]
+def pack_blocks(blocks: Sequence[Array]) -> Array:
+    """Return the matrix [[a, b], [c, d]] of four square blocks, which broadcast."""
+    a, b, c, d = broadcast_together(blocks)
+    *batch, side, _ = a.shape
+    rows = [_stack(pair, -2).reshape(*batch, side, 2 * side) for pair in ((a, b), (c, d))]
+    return _stack(rows, -3).reshape(*batch, 2 * side, 2 * side)
 
 
 def _slices(array: Array) -> list[Array]:
@@ -43,12 +44,12 @@ def _selection(*components: Array) -> list[Array]:
     # LLVM unrolls only short selections, so a matrix is built row by row.
     side = math.isqrt(len(components))
     if side < 3 or side * side != len(components):
-        return [stack(components, -1)]
-    rows = [stack(components[i : i + side], -1) for i in range(0, side * side, side)]
-    return [stack(rows, -2).reshape(*rows[0].shape[:-1], len(components))]
+        return [_stack(components, -1)]
+    rows = [_stack(components[i : i + side], -1) for i in range(0, side * side, side)]
+    return [_stack(rows, -2).reshape(*rows[0].shape[:-1], len(components))]
 
 
-def stack(options: Sequence[Array], axis: int) -> Array:
+def _stack(options: Sequence[Array], axis: int) -> Array:
     """Return `jnp.stack(options, axis)` for a negative `axis`, in the form that vectorises."""
     *others, last = (jnp.expand_dims(option, axis) for option in options)
     shape = list(last.shape)
@@ -80,7 +81,7 @@ def _linear_primitive(name: str, plain: Callable[..., Any], transpose: Callable[
 
     def batched(values: Sequence[Array], axes: Sequence[int | None]) -> tuple[Any, list[int]]:
         in_front = [x[None] if i is None else jnp.moveaxis(x, i, 0) for x, i in zip(values, axes, strict=True)]
-        results = primitive.bind(*alike(in_front))
+        results = primitive.bind(*broadcast_together(in_front))
         return results, [0] * len(results)
 
     batching.primitive_batchers[primitive] = batched

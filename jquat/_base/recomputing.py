@@ -18,5 +18,5 @@ def recomputed(kernel: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def kept(solution: Vector) -> Vector:
-    """Exempt the result of a solver, which is too dear to recompute."""
+    """Keep a solver's result for the backward pass, since it is expensive to recompute."""
     return Vector.of(checkpoint_name(solution.array(), _KEPT))

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.sharding import NamedSharding, PartitionSpec
 
-from jquat._base.packing import alike
+from jquat._base.broadcasting import broadcast_together, zero_item
 from jquat._base.vectors import Vector
 
 Series = TypeVar("Series")
@@ -67,11 +67,11 @@ def shifted(series: Series, by: int, *, repeat_end: bool = False) -> Series:
     return jax.tree.map(shift, series)
 
 
-def chain(*series: Series, axis: int = -1) -> Series:
+def concatenate(*series: Series, axis: int = -1) -> Series:
     """Return the series end to end. Their other axes broadcast."""
 
-    def concatenate(*parts: Any) -> Any:
-        zero = jnp.zeros_like(alike([part.sum(axis, keepdims=True) for part in parts])[0])
+    def join(*parts: Array) -> Array:
+        zero = broadcast_together([zero_item(part, axis, keepdims=True) for part in parts])[0]
         return jnp.concatenate([part + zero for part in parts], axis)
 
-    return jax.tree.map(concatenate, *series)
+    return jax.tree.map(join, *series)

@@ -43,25 +43,25 @@ def cos_sqrt(s: Array, order: int) -> tuple[Array, ...]:
 @cos_sqrt.defjvp
 def _cos_sqrt_jvp(order: int, primals: tuple[Array], tangents: tuple[Array]) -> tuple[Any, Any]:
     family = cos_sqrt(*primals, order + 1)
-    return family[:-1], tuple(slope * tangents[0] for slope in family[1:])
+    return family[:-1], tuple(derivative * tangents[0] for derivative in family[1:])
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(1,))
-def arc(y: Array, order: int) -> Array:
+def angle_over_sin(y: Array, order: int) -> Array:
     """Return a derivative of φ / sin φ in y = 1 - cos φ, for y from 0 to 1."""
-    return _polynomial(_arc_term, order, 1.0, y)
+    return _polynomial(_angle_over_sin_term, order, 1.0, y)
 
 
-@arc.defjvp
-def _arc_jvp(order: int, primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
-    return arc(*primals, order), arc(*primals, order + 1) * tangents[0]
+@angle_over_sin.defjvp
+def _angle_over_sin_jvp(order: int, primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    return angle_over_sin(*primals, order), angle_over_sin(*primals, order + 1) * tangents[0]
 
 
 def _cos_sqrt_term(n: int) -> Decimal:
     return Decimal((-1) ** n) / math.factorial(2 * n)
 
 
-def _arc_term(n: int) -> Decimal:
+def _angle_over_sin_term(n: int) -> Decimal:
     return Decimal(math.factorial(n)) / math.prod(range(1, 2 * n + 2, 2))
 
 

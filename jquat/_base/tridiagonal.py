@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jquat._base.matrices import Matrix
 from jquat._base.sequences import shifted
 from jquat._base.vectors import Vector, total
 
@@ -22,7 +23,7 @@ class Tridiagonal(NamedTuple):
     upper: Array
 
 
-def stacked(m: Vector) -> Array:
+def stacked(m: Matrix) -> Array:
     """Return a series of matrices as one array."""
     return jnp.moveaxis(m.array(), (-2, -1), (0, 1))
 
@@ -31,7 +32,7 @@ def solve_tridiagonal(m: Tridiagonal, b: Vector, reach: int) -> Vector:
     """Return the x with m x = b, leaving out the influence of rows more than `reach` apart."""
     column = jnp.moveaxis(b.array(), -1, 0)[:, None]
     x = jax.lax.custom_linear_solve(
-        lambda x: _times(m, x),
+        lambda x: _matvec(m, x),
         column,
         lambda _, b: _reduce(m, b, reach),
         lambda _, b: _reduce(_transposed(m), b, reach),
@@ -44,12 +45,12 @@ def _reduce(m: Tridiagonal, b: Array, reach: int) -> Array:
 
     def eliminate(level: Array, rows: tuple[Array, Array]) -> tuple[Array, Array]:
         diagonal, rest = rows
-        rest = _product(_inverse(diagonal), rest)
+        rest = _matmul(_inverse(diagonal), rest)
         twice, count = jnp.concatenate([rest, rest], -1), rest.shape[-1]
         before, after = (
             jax.lax.dynamic_slice_in_dim(twice, start, count, -1) for start in (count - 2**level, 2**level)
         )
-        before, after = _product(rest[:, :3], before), _product(rest[:, 3:6], after)
+        before, after = _matmul(rest[:, :3], before), _matmul(rest[:, 3:6], after)
         rest = jnp.where(column < 3, -before, jnp.where(column < 6, -after, rest - before - after))
         return jnp.subtract(identity, before[:, 3:6] + after[:, :3]), rest
 
@@ -61,15 +62,15 @@ def _reduce(m: Tridiagonal, b: Array, reach: int) -> Array:
     return jax.lax.fori_loop(0, rounds, eliminate, (diagonal, jnp.concatenate(rest, 1)))[1][:, 6:]
 
 
-def _times(m: Tridiagonal, x: Array) -> Array:
-    return total(_product(block, shifted(x, shift)) for block, shift in zip(m, (-1, 0, 1), strict=True))
+def _matvec(m: Tridiagonal, x: Array) -> Array:
+    return total(_matmul(block, shifted(x, shift)) for block, shift in zip(m, (-1, 0, 1), strict=True))
 
 
 def _transposed(m: Tridiagonal) -> Tridiagonal:
     return Tridiagonal(*(x.swapaxes(0, 1) for x in (shifted(m.upper, -1), m.diagonal, shifted(m.lower, 1))))
 
 
-def _product(a: Array, b: Array) -> Array:
+def _matmul(a: Array, b: Array) -> Array:
     return total(a[:, k, None] * b[None, k] for k in range(3))
 
 

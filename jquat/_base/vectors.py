@@ -6,89 +6,86 @@ Products are then elementwise, which vectorises on a CPU and avoids a GPU's thre
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any, Generic, Self, TypeAlias, TypeVar, overload
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.packing import alike, pack, stack, unpack
+from jquat._base.packing import pack, unpack
 
+Number: TypeAlias = Array | float  # one number per item, or a constant
+Part = TypeVar("Part")
 Tree = TypeVar("Tree")
 
 
-@jax.tree_util.register_pytree_node_class
-class Vector:
-    """Components that add, and scale by one number per item. A matrix is a vector of rows."""
+class Parts(Generic[Part]):
+    """What vectors and matrices share: they add to their own kind, and scale by one number per item."""
 
     __slots__ = ("parts",)
     __array_ufunc__ = None  # so that a NumPy number on the left leaves the product to us
+    parts: tuple[Part, ...]
 
-    def __init__(self, *parts: Any) -> None:
-        self.parts = parts
+    def __init__(self, *parts: Part | float) -> None:
+        self.parts = parts  # type: ignore[assignment]  # a constant acts as an array
 
-    def __iter__(self) -> Iterator[Any]:
+    def __init_subclass__(cls) -> None:
+        jax.tree_util.register_pytree_node(cls, lambda self: (self.parts, None), lambda _, parts: cls(*parts))
+
+    def __iter__(self) -> Iterator[Part]:
         return iter(self.parts)
 
     def __len__(self) -> int:
         return len(self.parts)
 
-    def __getitem__(self, index: int | slice) -> Any:
-        return Vector(*self.parts[index]) if isinstance(index, slice) else self.parts[index]
+    @overload
+    def __getitem__(self, index: int) -> Part: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> Part | Self:
+        return type(self)(*self.parts[index]) if isinstance(index, slice) else self.parts[index]
 
-    def __add__(self, other: "Vector") -> "Vector":
-        return Vector(*(a + b for a, b in zip(self, other, strict=True)))
+    def __add__(self, other: Self) -> Self:
+        return self.map(operator.add, other) if type(other) is type(self) else NotImplemented
 
-    def __sub__(self, other: "Vector") -> "Vector":
-        return Vector(*(a - b for a, b in zip(self, other, strict=True)))
+    def __sub__(self, other: Self) -> Self:
+        return self.map(operator.sub, other) if type(other) is type(self) else NotImplemented
 
-    def __neg__(self) -> "Vector":
+    def __neg__(self) -> Self:
         return self.map(operator.neg)
 
-    def __mul__(self, factor: Any) -> "Vector":
+    def __mul__(self, factor: Number) -> Self:
+        if isinstance(factor, Parts):
+            raise TypeError("* scales by a number; for two vectors or matrices use dot, cross, outer or matmul")
         return self.map(lambda part: part * factor)
 
     __rmul__ = __mul__
 
-    def __truediv__(self, divisor: Any) -> "Vector":
+    def __truediv__(self, divisor: Number) -> Self:
         return self * (1 / divisor)
 
-    def map(self, function: Callable[..., Any], *others: "Vector") -> "Vector":
+    def map(self, function: Callable[..., Any], *others: Self) -> Self:
         """Apply `function` to each component, with the matching ones of `others`."""
         return jax.tree.map(function, self, *others)
 
-    def tree_flatten(self) -> tuple[tuple[Any, ...], None]:
-        return self.parts, None
 
-    @classmethod
-    def tree_unflatten(cls, _: None, parts: Iterable[Any]) -> "Vector":
-        return cls(*parts)
+class Vector(Parts[Array]):
+    """The components of a vector or a quaternion. Each has one number per item."""
 
-    @classmethod
-    def of(cls, array: Array, rank: int = 1) -> "Vector":
-        """Return the vector along the last axis of `array`, or for `rank` 2 the matrix along the last two."""
-        if rank == 1:
-            return cls(*unpack(array))
-        *batch, rows, columns = array.shape
-        entries = cls.of(array.reshape(*batch, rows * columns))
-        return cls(*(entries[i * columns : (i + 1) * columns] for i in range(rows)))
-
-    def stored(self) -> "Vector":
-        """Return the same vector, computed once. A long formula that skips this compiles and runs slowly."""
-        return Vector.of(self.array(), 2 if isinstance(self[0], Vector) else 1)
+    @staticmethod
+    def of(array: Array) -> "Vector":
+        """Return the vector along the last axis of `array`."""
+        return Vector(*unpack(array))
 
     def array(self) -> Array:
-        if isinstance(self[0], Vector) and len(self) == 6:  # too many entries for one loop to vectorise
-            blocks = alike(
-                [Vector(*(row[j : j + 3] for row in self[i : i + 3])).array() for i in (0, 3) for j in (0, 3)]
-            )
-            rows = [stack(blocks[i : i + 2], -2).reshape(*blocks[0].shape[:-1], 6) for i in (0, 2)]
-            return stack(rows, -3).reshape(*blocks[0].shape[:-2], 6, 6)
-        flat = pack(jax.tree.leaves(self))
-        return flat.reshape(*flat.shape[:-1], len(self), len(self[0])) if isinstance(self[0], Vector) else flat
+        return pack(self.parts)
+
+    def stored(self) -> "Vector":
+        """Return the same vector, computed once and not again in each loop that reads it. See `contributing.md`."""
+        return Vector.of(self.array())
 
 
-def total(terms: Iterable[Any]) -> Any:
+def total(terms: Iterable[Part]) -> Part:
     return reduce(operator.add, terms)
 
 
@@ -96,11 +93,11 @@ def every(conditions: Iterable[Array]) -> Array:
     return reduce(operator.and_, conditions)
 
 
-def finite(v: Vector) -> Array:
+def finite(v: Parts[Any]) -> Array:
     return every(jnp.isfinite(part) for part in jax.tree.leaves(v))
 
 
-def largest(v: Vector) -> Array:
+def largest(v: Parts[Any]) -> Array:
     """Return the largest magnitude among the components, as a scale that passes no gradient."""
     return reduce(jnp.maximum, map(jnp.abs, jax.tree.leaves(jax.lax.stop_gradient(v))))
 
@@ -109,12 +106,12 @@ def where(condition: Array, a: Tree, b: Tree) -> Tree:
     return jax.tree.map(lambda x, y: jnp.where(condition, x, y), a, b)
 
 
-def dot(a: Vector, b: Vector) -> Any:
-    return total(x * y for x, y in zip(a, b, strict=True))
+def dot(a: Vector, b: Vector) -> Array:
+    return total(x * y for x, y in zip(a.parts, b.parts, strict=True))
 
 
 def cross(a: Vector, b: Vector) -> Vector:
-    (ax, ay, az), (bx, by, bz) = a, b
+    (ax, ay, az), (bx, by, bz) = a.parts, b.parts
     return Vector(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
 

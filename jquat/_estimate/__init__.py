@@ -1,1 +1,1 @@
-"""Rotations from data: nearest rotations, means, directions and random draws."""
+"""Rotations from data: nearest rotations, means and directions."""

@@ -5,11 +5,11 @@ from jax import Array
 
 from jquat._base.implicit import implicit
 from jquat._base.iteration import converge
-from jquat._base.length import or_basis
-from jquat._base.matrices import solve_symmetric, transpose
+from jquat._base.length import replace_invalid
+from jquat._base.matrices import Unpacked, solve_symmetric, transpose
 from jquat._base.sequences import take
 from jquat._base.vectors import Vector, dot
-from jquat._rotation.algebra import upper
+from jquat._rotation.algebra import unit_with_positive_w
 from jquat._rotation.rotvec import scaled_log
 from jquat._tangent.difference import derivative, plus, relative
 from jquat._tangent.jacobians import left_jacobian_inv
@@ -25,7 +25,7 @@ def _descend(q: Vector, shares: Array, start: Vector) -> Vector:
         step = _residual(center, q, shares)
         return plus(center, step), jnp.sqrt(dot(step, step))
 
-    return upper(converge(update, start))
+    return unit_with_positive_w(converge(update, start))
 
 
 def _residual(center: Vector, q: Vector, shares: Array, *_: Vector) -> Vector:
@@ -35,13 +35,13 @@ def _residual(center: Vector, q: Vector, shares: Array, *_: Vector) -> Vector:
 def _newton_step(center: Vector, residual: Vector, q: Vector, shares: Array, _: Vector) -> Vector:
     jacobian = _weighted(left_jacobian_inv(_offsets(center, q)), shares)
     hessian = (jacobian + transpose(jacobian)) / 2
-    return derivative(or_basis(center)[0], solve_symmetric(hessian, residual)[0])
+    return derivative(replace_invalid(center)[0], solve_symmetric(hessian, residual))
 
 
 def _offsets(center: Vector, q: Vector) -> Vector:
     """Return `minus(q, center)`. A center that has not converged gets a stand-in, to keep NaN out of gradients."""
-    return scaled_log(relative(q, take(or_basis(center)[0], None)))
+    return scaled_log(relative(q, take(replace_invalid(center)[0], None)))
 
 
-def _weighted(terms: Vector, shares: Array) -> Vector:
+def _weighted(terms: Unpacked, shares: Array) -> Unpacked:
     return terms.map(lambda part: (shares * part).sum(-1))

@@ -3,31 +3,17 @@
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._arguments.boundary import public
-from jquat._arguments.types import PairWeights, Quat, Vectors
 from jquat._base.invalid import nan_unless
 from jquat._base.length import direction, has_reciprocal
-from jquat._base.matrices import outer
+from jquat._base.matrices import Unpacked, outer
 from jquat._base.sequences import take
 from jquat._base.vectors import Vector, dot, finite, largest, sign_of, where
 from jquat._estimate.solver import best_rotation
 from jquat._estimate.weights import shares_of
-from jquat._rotation.algebra import mul, rotate, upper
+from jquat._rotation.algebra import mul, rotate, unit_with_positive_w
 
 
-@public
-def from_vector_pairs(source: Vectors, target: Vectors, weights: PairWeights = None) -> Quat:
-    """Return the q that minimises Σ weights × |rotate(q, source) - target|², with w ≥ 0: Wahba's problem.
-
-    `(..., N, 3), (..., N, 3), (..., N) -> (..., 4)`. Longer vectors count for more, and weights are as in
-    `mean`, but one may be infinite: that pair's directions are met exactly, and the rest fix the turn about
-    them. If all the vectors are parallel, the result is one of the best and its gradient is finite;
-    `from_two_vectors` gives the shortest. SciPy's `align_vectors` takes `target` first.
-
-    Examples:
-        >>> jq.from_vector_pairs([[1, 0, 0], [0, 1, 0]], [[0, 1, 0], [0, 0, 1]])
-        Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
-    """
+def from_vector_pairs(source: Vector, target: Vector, weights: Array | None) -> Vector:
     usable = finite(source) & finite(target)
     weights = jnp.ones((), source[0].dtype) if weights is None else weights
     infinite = usable & (weights == jnp.inf)
@@ -39,7 +25,7 @@ def from_vector_pairs(source: Vectors, target: Vectors, weights: PairWeights = N
     (source, source_size), (target, target_size) = (_scaled(v, usable, shares > 0, infinite) for v in (source, target))
     turn, source = _along_z(source, _is_largest(shares * source_size * target_size))
     q, solvable = best_rotation(_sum(outer(shares * target, source)))
-    return nan_unless(valid & solvable & (infinite.sum(-1) <= 1), upper(mul(q, turn)))
+    return nan_unless(valid & solvable & (infinite.sum(-1) <= 1), unit_with_positive_w(mul(q, turn)))
 
 
 def _scaled(v: Vector, usable: Array, counted: Array, infinite: Array) -> tuple[Vector, Array]:
@@ -78,5 +64,5 @@ def _along_z(v: Vector, chosen: Array) -> tuple[Vector, Vector]:
     return Vector(*take(turn[:3], 0), 0.0), Vector(x, y, z + jnp.where(chosen, 1, copies) * height)
 
 
-def _sum(terms: Vector) -> Vector:
+def _sum(terms: Unpacked) -> Unpacked:
     return terms.map(lambda part: part.sum(-1))

@@ -4,17 +4,15 @@ The last column of M may be larger than the others by any factor. They alone fix
 formula for that turn keeps the last column's rounding away from them.
 """
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.implicit import implicit
 from jquat._base.length import direction, has_reciprocal, unit
-from jquat._base.matrices import entries, plus_identity, product, solve_symmetric, times, trace, transpose
-from jquat._base.vectors import Vector, basis, dot, largest, where
-from jquat._rotation.algebra import mul, upper
+from jquat._base.matrices import Matrix, entries, matmul, matvec, plus_identity, solve_symmetric, trace, transpose
+from jquat._base.vectors import Number, Vector, basis, dot, largest, where
+from jquat._rotation.algebra import mul, unit_with_positive_w
 from jquat._rotation.matrix import largest_row, quaternion_products, to_matrix
 from jquat._tangent.difference import derivative
 from jquat._tangent.jacobians import vee
@@ -22,7 +20,7 @@ from jquat._tangent.jacobians import vee
 _UPPER = [(i, j) for i in range(4) for j in range(i, 4)]
 
 
-def best_rotation(m: Vector, *, balanced: bool = False) -> tuple[Vector, Array]:
+def best_rotation(m: Matrix, *, balanced: bool = False) -> tuple[Vector, Array]:
     """Return the quaternion, with w ≥ 0, for `m` of any size, and whether `m` is far enough from 0 and inf.
 
     In a tie it is one of the best, and its gradient leaves out the directions that the tie leaves free.
@@ -34,17 +32,17 @@ def best_rotation(m: Vector, *, balanced: bool = False) -> tuple[Vector, Array]:
     return implicit(_leading_eigenvector if balanced else _refined_eigenvector, _residual, _newton_step)(m), solvable
 
 
-def _refined_eigenvector(m: Vector) -> Vector:
+def _refined_eigenvector(m: Matrix) -> Vector:
     q = _leading_eigenvector(m)
-    return upper(mul(q, _remaining_twist(q, m)))
+    return unit_with_positive_w(mul(q, _remaining_twist(q, m)))
 
 
-def _residual(q: Vector, m: Vector) -> Vector:
+def _residual(q: Vector, m: Matrix) -> Vector:
     """Return the gradient of tr(RᵀM) in a body-frame turn. It is zero where RᵀM is symmetric."""
     return 2 * vee(_in_body_frame(q, m))
 
 
-def _newton_step(q: Vector, residual: Vector, m: Vector) -> Vector:
+def _newton_step(q: Vector, residual: Vector, m: Matrix) -> Vector:
     # Unlike an eigenvector's derivative, this is regular where the lesser eigenvalues repeat.
     # The solve reads the lower triangle, whose last row comes from the first two columns of M.
     x, y, z = _hessian(_in_body_frame(q, m))
@@ -53,45 +51,46 @@ def _newton_step(q: Vector, residual: Vector, m: Vector) -> Vector:
     def scaled(v: Vector) -> Vector:
         return Vector(v[0], v[1], scale * v[2])
 
-    turn, _ = solve_symmetric(Vector(x, y, scale * scaled(z)), scaled(residual).stored())
+    turn = solve_symmetric(Matrix(x, y, scale * scaled(z)), scaled(residual).stored())
     return derivative(q, scaled(turn))
 
 
-def _in_body_frame(q: Vector, m: Vector) -> Vector:
-    return product(transpose(to_matrix(q)), m)
+def _in_body_frame(q: Vector, m: Matrix) -> Matrix:
+    return matmul(transpose(to_matrix(q)), m)
 
 
-def _hessian(s: Vector) -> Vector:
+def _hessian(s: Matrix) -> Matrix:
     """Return tr(S) I - S, the Hessian of -tr(RᵀM) for S = RᵀM. Subtracting from the trace would lose digits."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = s
-    return Vector(Vector(yy + zz, -xy, -xz), Vector(-yx, xx + zz, -yz), Vector(-zx, -zy, xx + yy))
+    return Matrix(Vector(yy + zz, -xy, -xz), Vector(-yx, xx + zz, -yz), Vector(-zx, -zy, xx + yy))
 
 
-def _twist_scale(m: Vector) -> Array:
+def _twist_scale(m: Matrix) -> Array:
     """Return the size of the terms that fix the turn about z."""
     size = largest(transpose(m)[:2])
     return jnp.where(has_reciprocal(size), size, 1)
 
 
-def _remaining_twist(q: Vector, m: Vector) -> Vector:
+def _remaining_twist(q: Vector, m: Matrix) -> Vector:
     """Return the best further turn about M's leading singular vector, which the eigenvector may have lost."""
     columns, s = transpose(m), _in_body_frame(q, m)
-    axis = direction(times(columns, columns[2]))  # a step of the power method, from z
-    twist = Vector(dot(axis, times(_hessian(s), axis)), 2 * dot(axis, vee(s))) / _twist_scale(m)
+    axis = direction(matvec(columns, columns[2]))  # a step of the power method, from z
+    twist = Vector(dot(axis, matvec(_hessian(s), axis)), 2 * dot(axis, vee(s))) / _twist_scale(m)
     tied = largest(twist) < 8 * jnp.finfo(q[0].dtype).eps
     cos, sin = unit(where(tied, basis(2), twist))
     # Two forms of the half angle, each safe where the other is zero.
     return where(cos > 0, Vector(1 + cos, *(sin * axis)), Vector(sin, *((1 - cos) * axis))).stored()
 
 
-def _leading_eigenvector(m: Vector) -> Vector:
-    # tr(RᵀM) is a quadratic form in q, so q is its leading eigenvector. The shift makes it lead in size too,
-    # and each squaring then doubles the leader's lead, until any lead above rounding is complete.
+def _leading_eigenvector(m: Matrix) -> Vector:
+    # tr(RᵀM) is a quadratic form in q, so q is its leading eigenvector. The shift gives that eigenvalue the largest
+    # magnitude too. Each squaring then squares the ratios of the others to it, until only q qᵀ is left. The number
+    # of rounds is fixed, because a test for convergence would need communication between devices.
     shift = 0.75 * jnp.sqrt(jnp.maximum(dot(entries(m), entries(m)), 1))
     form = plus_identity(quaternion_products(m), shift - 1)
     rounds = jnp.finfo(shift.dtype).nmant // 2
     triangle = _packed([form[i][j] for i, j in _UPPER])
-    return upper(largest_row(_symmetric(jax.lax.fori_loop(0, rounds, _fourth_power, triangle))))
+    return unit_with_positive_w(largest_row(_symmetric(jax.lax.fori_loop(0, rounds, _fourth_power, triangle))))
 
 
 def _fourth_power(_: Array, packed: list[Array]) -> list[Array]:
@@ -99,7 +98,7 @@ def _fourth_power(_: Array, packed: list[Array]) -> list[Array]:
     return _squared(_symmetric(_squared(form, 1 / trace(form) ** 2)))
 
 
-def _squared(form: Vector, scale: Any = 1) -> list[Array]:
+def _squared(form: Matrix, scale: Number = 1) -> list[Array]:
     return _packed([dot(form[i], form[j]) * scale for i, j in _UPPER])
 
 
@@ -108,6 +107,6 @@ def _packed(triangle: list[Array]) -> list[Array]:
     return [Vector(*part).array() for part in (triangle[:4], triangle[4:8], triangle[8:])]
 
 
-def _symmetric(packed: list[Array]) -> Vector:
+def _symmetric(packed: list[Array]) -> Matrix:
     entry = dict(zip(_UPPER, (x for part in packed for x in Vector.of(part)), strict=True))
-    return Vector(*(Vector(*(entry[min(i, j), max(i, j)] for j in range(4))) for i in range(4)))
+    return Matrix(*(Vector(*(entry[min(i, j), max(i, j)] for j in range(4))) for i in range(4)))

@@ -1,7 +1,6 @@
-"""What the splines return."""
+"""What the splines share."""
 
-from typing import Any, NamedTuple
-
+import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.invalid import nan_unless
@@ -9,16 +8,9 @@ from jquat._base.vectors import Vector, where
 from jquat._motion.timeline import Place
 
 
-class Motion(NamedTuple):
-    """An attitude `q` `(..., 4)`, with its body-frame rate `omega` and acceleration `alpha` `(..., 3)`."""
-
-    q: Any
-    omega: Any
-    alpha: Any
-
-
-def motion_at(place: Place, valid: Array, q: Vector, omega: Vector, alpha: Vector) -> Motion:
+def motion_at(
+    place: Place, valid: Array, value: Vector, rate: Vector, acceleration: Vector
+) -> tuple[Vector, Vector, Vector]:
     """Return the motion, at rest where `place` is held and NaN where it or the curve is not valid."""
-    rest = Vector(0.0, 0.0, 0.0)
-    moving = Motion(q, where(place.held, rest, omega), where(place.held, rest, alpha))
-    return nan_unless(valid & place.valid, moving)
+    rest = rate.map(jnp.zeros_like)
+    return nan_unless(valid & place.valid, (value, *where(place.held, (rest, rest), (rate, acceleration))))

@@ -16,8 +16,8 @@ from jax import Array
 
 from jquat._base.implicit import implicit
 from jquat._base.iteration import converge
-from jquat._base.matrices import outer, plus_identity, times
-from jquat._base.sequences import chain, earlier, first, last, later, shifted
+from jquat._base.matrices import Matrix, matvec, outer, plus_identity
+from jquat._base.sequences import concatenate, earlier, first, last, later, shifted
 from jquat._base.series import cos_sqrt
 from jquat._base.tridiagonal import Tridiagonal, solve_tridiagonal, stacked
 from jquat._base.vectors import Vector, cross, dot, largest
@@ -58,11 +58,11 @@ def key_rates(steps: Vector, h: Array) -> Vector:
     h = jnp.where(lasting, h, jax.lax.stop_gradient(h.max(-1, keepdims=True)))
     means = steps / h
     if h.shape[-1] == 1:
-        return chain(means, means)
+        return concatenate(means, means)
     # In units of the shortest time, the solver meets no overflow. No result depends on the unit.
     unit = jax.lax.stop_gradient(h.min(-1, keepdims=True))
     equations = _equations(steps, h / unit, later(lasting).astype(h.dtype))
-    return chain(first(means), implicit(_solve, _residual, _newton_step)(equations) / unit, last(means))
+    return concatenate(first(means), implicit(_solve, _residual, _newton_step)(equations) / unit, last(means))
 
 
 def _equations(steps: Vector, h: Array, is_inner: Array) -> _Equations:
@@ -103,12 +103,12 @@ def _residual(rates: Vector, equations: _Equations) -> Vector:
     lower, upper, v, linear, cubic, known = equations
     before, after = (shifted(rates, by) for by in (-1, 1))
     swept = cross(v, rates)
-    coupling = times(_rows(lower), before) + times(_rows(upper), after)
+    coupling = matvec(_rows(lower), before) + matvec(_rows(upper), after)
     return rates + coupling + cross(rates, linear * swept) + dot(cubic * swept, swept) * v - known
 
 
-def _rows(blocks: Array) -> Vector:
-    return Vector(*(Vector(*row) for row in blocks))
+def _rows(blocks: Array) -> Matrix:
+    return Matrix(*(Vector(*row) for row in blocks))
 
 
 def _newton_step(rates: Vector, residual: Vector, equations: _Equations, damping: Array | None = None) -> Vector:

@@ -13,6 +13,7 @@ from jax import Array
 from jquat._arguments.types import Frame
 from jquat._base.sequences import earlier, later, shifted
 from jquat._base.vectors import Vector, cross, dot, where
+from jquat._rotation.rotvec import from_rotvec
 
 # The limit on the correction's own noise, in units of a sample's noise times the step. It keeps the whole
 # rule's noise within 1.5 times the trapezoid rule's.
@@ -48,7 +49,7 @@ def _outward(ends: Vector, h: Array, side: int) -> tuple[Neighbor, Neighbor]:
 
 
 def magnus_turn(start: Vector, end: Vector, h: Array, far: Neighbor, near: Neighbor, frame: Frame) -> Vector:
-    """Return the rotation vector of a step of length `h`, whose rate goes from `start` to `end`."""
+    """Return the quaternion of a step of length `h`, whose rate goes from `start` to `end`."""
     middle, change = (start + end) / 2, end - start
     (u, far_exists), (v, near_exists) = _position(far, h), _position(near, h)
     distinct = far_exists & near_exists & (jnp.abs(v - u) > 0.01)
@@ -65,7 +66,7 @@ def magnus_turn(start: Vector, end: Vector, h: Array, far: Neighbor, near: Neigh
     # Magnus's series diverges beyond a half turn, where its second term would only magnify noise.
     turn_sq = h * h * dot(middle, middle)
     coning = cross(h * start, h * end) * ((1 if frame == "body" else -1) / 12 / jnp.maximum(turn_sq / jnp.pi**2, 1))
-    return h * mean + coning
+    return from_rotvec(h * mean + coning)
 
 
 def _position(sample: Neighbor, h: Array) -> tuple[Array, Array]:

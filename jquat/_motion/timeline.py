@@ -1,14 +1,16 @@
 """Where query times fall among the knots of a curve."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jquat._arguments.errors import BadValue
 from jquat._arguments.stamps import WRAPPED_SPAN, Stamps
 from jquat._arguments.types import Outside
+from jquat._base.broadcasting import with_rank
 from jquat._base.rounding import minus_multiple, trimmed
 from jquat._base.sequences import take
 from jquat._base.vectors import Vector
@@ -17,7 +19,10 @@ _END_ULPS = 4
 
 
 class Place(NamedTuple):
-    """Each query's interval, and how far through it the query is. All but `interval` suit the curves."""
+    """Each query's interval, and how far through it the query is.
+
+    `interval` has the shape of the queries. The other fields have the rank and dtype of the curves' components.
+    """
 
     interval: Array
     fraction: Array
@@ -26,9 +31,9 @@ class Place(NamedTuple):
     held: Array  # beyond an end, and at rest there
 
 
-def locate(function: str, times: Stamps, t: Stamps, outside: Outside, curves: Vector) -> Place:
+def locate(times: Stamps, t: Stamps, outside: Outside, curves: Vector) -> Place:
     """Place `t` among `times`. A query on a knot takes the interval after it."""
-    _check(function, t)
+    _check(t)
     times, t, count = times.widened_for(t), t.widened_for(times), times.shape[0] - 1
     steps = times.steps()
     # The first and last intervals of any length serve the queries beyond them.
@@ -45,11 +50,9 @@ def locate(function: str, times: Stamps, t: Stamps, outside: Outside, curves: Ve
     return _place(interval, elapsed, duration, ordered, resolved, t.rounding(), rounding, outside, curves)
 
 
-def locate_uniform(
-    function: str, start: Stamps, spacing: Stamps, count: int, t: Stamps, outside: Outside, curves: Vector
-) -> Place:
+def locate_uniform(start: Stamps, spacing: Stamps, count: int, t: Stamps, outside: Outside, curves: Vector) -> Place:
     """Place `t` among `count` intervals of one length."""
-    _check(function, t)
+    _check(t)
     t = t.widened_for(start).widened_for(spacing)
     start, spacing = start.widened_for(t), spacing.widened_for(t)
     ordered = (spacing.coarse > 0) & (spacing.coarse < jnp.inf)
@@ -80,7 +83,7 @@ def _bisect(starts: Stamps, t: Stamps) -> Array:
     """Return the position of the last of `starts` that is not after `t`, or 0."""
     last = starts.shape[0] - 1
 
-    def halve(position: Array, stride: Array) -> tuple[Array, None]:
+    def halve(position: Array, stride: Any) -> tuple[Array, None]:
         further = jnp.minimum(position + stride, last)
         return jnp.where(t - starts[further] >= 0, further, position), None
 
@@ -88,9 +91,9 @@ def _bisect(starts: Stamps, t: Stamps) -> Array:
     return jax.lax.scan(halve, jnp.zeros_like(t - starts[0], jnp.int32), strides)[0]
 
 
-def _check(function: str, t: Stamps) -> None:
+def _check(t: Stamps) -> None:
     if len(t.shape) > 1:
-        raise ValueError(f"{function}: t has shape {t.shape}, but needs () or (M,)")
+        raise BadValue(f"t has shape {t.shape}, but needs () or (M,)")
 
 
 def _is_unwrapped(t: Stamps, elapsed: Array, duration: Array, knots_may_wrap: bool) -> Array | bool:
@@ -119,6 +122,5 @@ def _place(
     if outside != "extrapolate":
         fraction = jnp.where(beyond, jax.lax.stop_gradient(jnp.clip(fraction, 0, 1)), trimmed(fraction, 0, 1))
 
-    rank, dtype = curves[0].ndim - 1 + interval.ndim, curves[0].dtype
-    fraction, duration = (jnp.array(x, dtype, ndmin=rank) for x in (fraction, duration))
-    return Place(interval, fraction, duration, jnp.array(valid, ndmin=rank), jnp.array(held, ndmin=rank))
+    fields = fraction.astype(curves[0].dtype), duration.astype(curves[0].dtype), valid, held
+    return Place(interval, *with_rank(fields, curves[0].ndim - 1 + interval.ndim))

@@ -1,29 +1,23 @@
 """Euler and Tait-Bryan angles, in all 24 conventions."""
 
-from typing import Literal, TypeAlias
-
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._arguments.boundary import public
-from jquat._arguments.types import Frame, Mat3, Quat, Vec3
+from jquat._arguments.types import Axes, Frame
 from jquat._base.invalid import nan_unless
 from jquat._base.length import direction, inverse_length, length
-from jquat._base.matrices import transpose
+from jquat._base.matrices import Matrix, transpose
 from jquat._base.rounding import trimmed
-from jquat._base.series import arc, cos_sqrt
+from jquat._base.series import angle_over_sin, cos_sqrt
 from jquat._base.vectors import Vector, basis, finite, sign_of, where
 from jquat._rotation.algebra import mul
-
-Axes: TypeAlias = Literal["xyz", "xzy", "yxz", "yzx", "zxy", "zyx", "xyx", "xzx", "yxy", "yzy", "zxz", "zyz"]
-Intrinsic: TypeAlias = Literal[True, False]
 
 _LOCK_EPS = 4  # nearer to gimbal lock than this, rounding alone would split the outer angles
 
 
 def cos_sin(angle: Array) -> tuple[Array, Array]:
-    cos, slope = cos_sqrt(angle * angle, 1)
-    return cos, -2 * slope * angle
+    cos, dcos = cos_sqrt(angle * angle, 1)
+    return cos, -2 * dcos * angle
 
 
 def about(axis: str, angle: Array) -> Vector:
@@ -32,32 +26,12 @@ def about(axis: str, angle: Array) -> Vector:
     return Vector(cos, *(sin if name == axis else 0.0 for name in "xyz"))
 
 
-@public
-def from_euler(angles: Vec3, axes: Axes, *, intrinsic: Intrinsic) -> Quat:
-    """Return three turns in order, about moving axes if `intrinsic`, else fixed. `(..., 3) -> (..., 4)`.
-
-    Intrinsic is q₁ q₂ q₃ and extrinsic q₃ q₂ q₁. Roll, pitch, yaw is `"xyz", intrinsic=False`. `axes` is
-    always lower case, because SciPy and MuJoCo give case opposite meanings.
-
-    Examples:
-        >>> jq.from_euler([jnp.pi / 2, 0, jnp.pi / 2], "xyz", intrinsic=False)
-        Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
-    """
+def from_euler(angles: Vector, axes: Axes, *, intrinsic: bool) -> Vector:
     a, b, c = map(about, axes, angles)
     return mul(mul(a, b), c) if intrinsic else mul(mul(c, b), a)
 
 
-@public
-def to_euler(q: Quat, axes: Axes, *, intrinsic: Intrinsic) -> Vec3:
-    """Return the angles for which from_euler(angles, axes) = ±q. `(..., 4) -> (..., 3)`.
-
-    The outer angles are in [-π, π]. The middle one is in [0, π] if the outer axes are the same, else in
-    [-π/2, π/2]. At gimbal lock the third angle is 0, and the gradient is that of this choice.
-
-    Examples:
-        >>> jq.to_euler([1, 1, 1, 1], "xyz", intrinsic=False)
-        Array([1.5708, 0.    , 1.5708], dtype=float32)
-    """
+def to_euler(q: Vector, axes: Axes, *, intrinsic: bool) -> Vector:
     # Bernardes and Viollet's method: two planes of q hold the outer angles' half sum and half difference.
     i, j, last = ("xyz".index(axis) for axis in (axes[::-1] if intrinsic else axes))
     handed = 1 if (j - i) % 3 == 1 else -1
@@ -92,29 +66,18 @@ def _outer_angles(half_sum: Vector, half_difference: Vector, spare_first: bool) 
 
 def _phase(cos: Array, sin: Array) -> Array:
     """Return the angle in [-π, π] of a point on the unit circle."""
-    acute = sin * arc(1 - sign_of(cos) * cos, 0)
+    acute = sin * angle_over_sin(1 - sign_of(cos) * cos, 0)
     return jnp.where(cos < 0, sign_of(sin) * jnp.pi - acute, acute)
 
 
-@public
-def euler_rate_matrix(angles: Vec3, axes: Axes, *, intrinsic: Intrinsic, frame: Frame = "body") -> Mat3:
-    """Return the M with omega = M @ angle_rates. `(..., 3) -> (..., 3, 3)`.
-
-    Its columns are the three axes of turning, seen from `frame`. At gimbal lock its rank is 2.
-
-    Examples:
-        >>> jq.euler_rate_matrix([0, jnp.pi / 2, 0], "xyz", intrinsic=False)
-        Array([[ 1.,  0., -1.],
-               [ 0.,  1.,  0.],
-               [ 0.,  0.,  0.]], dtype=float32)
-    """
+def euler_rate_matrix(angles: Vector, axes: Axes, *, intrinsic: bool, frame: Frame = "body") -> Matrix:
     # Start at the axis furthest from `frame`, and carry all so far through each turn on the way to it.
     order = (0, 1, 2) if intrinsic == (frame == "body") else (2, 1, 0)
     columns: dict[int, Vector] = {}
     for n in order:
         axis, angle = "xyz".index(axes[n]), -angles[n] if frame == "body" else angles[n]
         columns = {m: _turned(column, axis, angle) for m, column in columns.items()} | {n: basis(3, axis)}
-    return nan_unless(finite(angles), transpose(Vector(*(columns[n] for n in range(3)))))
+    return nan_unless(finite(angles), transpose(Matrix(*(columns[n] for n in range(3)))))
 
 
 def _turned(v: Vector, axis: int, angle: Array) -> Vector:

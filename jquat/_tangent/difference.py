@@ -2,8 +2,7 @@
 
 import jax.numpy as jnp
 
-from jquat._arguments.boundary import public
-from jquat._arguments.types import Frame, Quat, Vec3
+from jquat._arguments.types import Frame
 from jquat._base.length import inverse_length, unit
 from jquat._base.vectors import Vector, dot, sign_of
 from jquat._rotation.algebra import conj, mul, pure
@@ -15,16 +14,7 @@ def compose(q: Vector, turn: Vector, frame: Frame) -> Vector:
     return mul(q, turn) if frame == "body" else mul(turn, q)
 
 
-@public
-def relative(target: Quat, origin: Quat, *, frame: Frame = "body") -> Quat:
-    """Return the rotation from `origin` to `target`. `(..., 4), (..., 4) -> (..., 4)`.
-
-    It is origin⁻¹ target in the body frame, and target origin⁻¹ in the world frame.
-
-    Examples:
-        >>> jq.relative([0, 0, 0, 1], [1, 0, 0, 1])
-        Array([0.7071, 0.    , 0.    , 0.7071], dtype=float32)
-    """
+def relative(target: Vector, origin: Vector, *, frame: Frame = "body") -> Vector:
     # Nearby attitudes subtract exactly, so taking ±origin off first keeps a small angle's digits.
     overlap = dot(target, origin)
     shift = jnp.where(2 * jnp.abs(overlap) > dot(origin, origin), sign_of(overlap), 0)
@@ -32,38 +22,19 @@ def relative(target: Quat, origin: Quat, *, frame: Frame = "body") -> Quat:
     return inverse_length(target) * inverse_length(origin) * product
 
 
-@public
-def minus(target: Quat, origin: Quat, *, frame: Frame = "body") -> Vec3:
-    """Return Log(relative(target, origin)), the short turn between them. `(..., 4), (..., 4) -> (..., 3)`.
-
-    Examples:
-        >>> jq.minus(jq.from_rotvec([0, 0, 0.5]), jq.from_rotvec([0, 0, 0.2]))
-        Array([0. , 0. , 0.3], dtype=float32)
-    """
+def minus(target: Vector, origin: Vector, *, frame: Frame = "body") -> Vector:
     return scaled_log(relative(target, origin, frame=frame))
 
 
-@public
-def plus(q: Quat, delta: Vec3, *, frame: Frame = "body") -> Quat:
-    """Return `q` turned by the rotation vector `delta`. `(..., 4), (..., 3) -> (..., 4)`.
-
-    It is q Exp(delta) in the body frame, and Exp(delta) q in the world frame.
-
-    Examples:
-        >>> jq.plus([1, 0, 0, 1], [jnp.pi / 2, 0, 0])
-        Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
-    """
+def plus(q: Vector, delta: Vector, *, frame: Frame = "body") -> Vector:
     return compose(unit(q), from_rotvec(delta), frame)
 
 
-@public
-def derivative(q: Quat, omega: Vec3, *, frame: Frame = "body") -> Quat:
-    """Return dq/dt at the angular velocity `omega`. `(..., 4), (..., 3) -> (..., 4)`.
-
-    It is q (0, omega) / 2 in the body frame, and (0, omega) q / 2 in the world frame.
-
-    Examples:
-        >>> jq.derivative([1, 0, 0, 0], [0, 0, 2])
-        Array([0., 0., 0., 1.], dtype=float32)
-    """
+def derivative(q: Vector, omega: Vector, *, frame: Frame = "body") -> Vector:
     return compose(q, pure(omega * 0.5), frame)
+
+
+def angular_rate(q: Vector, dq: Vector, *, frame: Frame = "body") -> Vector:
+    """Return the angular velocity at which `q`, of any length, moves by `dq`. It undoes `derivative`."""
+    r = inverse_length(q)
+    return 2 * compose(conj(r * q), r * dq, frame)[1:]

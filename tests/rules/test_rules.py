@@ -29,6 +29,8 @@ def test_the_table_holds_every_public_function():
     def functions(module, prefix=""):
         for name in module.__all__:
             value = getattr(module, name)
+            if value is jq.typing:
+                continue
             if inspect.ismodule(value):
                 yield from functions(value, f"{name}.")
             elif not inspect.isclass(value):

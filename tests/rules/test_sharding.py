@@ -1,4 +1,4 @@
-"""With the batch sharded over devices, the numbers are the same and the devices do not talk."""
+"""With the batch sharded over devices, the numbers are the same and the devices do not communicate."""
 
 import re
 

@@ -9,15 +9,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jquat._api.algebra import conj, mul, norm
+from jquat._api.differences import plus
 from jquat._base.invalid import nan_unless
-from jquat._dataflow import multiples
-from jquat._rotation.algebra import conj, mul, norm
-from jquat._tangent.difference import plus
+from jquat.optim._dataflow import multiples
 
 if TYPE_CHECKING:
     import optax
-
-__all__ = ["on_rotations"]
 
 _NAME = "jquat.optim.on_rotations"
 _DRIFT = 1.5  # scaling the updates afterwards makes the length run away, by more than this factor
@@ -59,8 +57,8 @@ def on_rotations(optimizer: "optax.GradientTransformation", mask: Any) -> "optax
         if isinstance(params, optax.LookaheadParams):
             raise ValueError(_UNSUITABLE)
         _on_marked(mask, params, _require_unit, params)
-        slopes = _on_marked(mask, params, lambda q, gradient: mul(conj(q), gradient)[..., 1:] / 2, updates)
-        inner_update = partial(inner.update, slopes, state, **extra_args)
+        gradients = _on_marked(mask, params, lambda q, gradient: mul(conj(q), gradient)[..., 1:] / 2, updates)
+        inner_update = partial(inner.update, gradients, state, **extra_args)
         if "value_fn" in extra_args:
             raise ValueError(f"{_NAME}: line searches, as in lbfgs, are not served; leave out value_fn. {_REMEDY}")
         if not _only_decays(inner_update, mask, params):

@@ -6,36 +6,25 @@ those cubics, and are chosen so that the acceleration does not jump.
 
 import jax.numpy as jnp
 
-from jquat._arguments.boundary import public
 from jquat._arguments.shapes import at_least
-from jquat._arguments.types import Keys, Outside, QueryTimes, Times
-from jquat._base.length import or_basis
+from jquat._arguments.stamps import Stamps
+from jquat._arguments.types import Outside
+from jquat._base.length import replace_invalid
 from jquat._base.sequences import earlier, gather, later, take
-from jquat._motion.curve import Motion, motion_at
+from jquat._base.vectors import Vector
+from jquat._motion.curve import motion_at
 from jquat._motion.key_rates import body_rates, key_rates
 from jquat._motion.timeline import locate
 from jquat._rotation.rotvec import to_rotvec
 from jquat._rotation.storage import unflip
 from jquat._tangent.difference import plus, relative
-from jquat._tangent.jacobians import left_jacobian_inv_times
+from jquat._tangent.jacobians import left_jacobian_inv_matvec
 
 
-@public
-def cubic_spline(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = "nan") -> Motion:
-    """Return the motion keys[n] Exp(cubic(t)) that passes through every key with continuous acceleration.
-
-    `(N,), (..., N, 4), () or (M,) -> Motion`. The rate at each end is the mean rate of the end interval, as
-    in SciPy's `RotationSpline`. Every key shapes the whole curve, so an invalid one makes it all NaN. A repeated
-    stamp is an interval of length zero. Beyond the ends, `outside` gives NaN, holds the end key at rest, or
-    extrapolates the end interval.
-
-    Examples:
-        >>> jq.cubic_spline([0, 1, 2], jq.from_rotvec([[0, 0, 0], [0, 0, 1], [0, 0, 0]]), 1.0).alpha
-        Array([ 0.,  0., -4.], dtype=float32)
-    """
-    at_least("jquat.cubic_spline", "keys", times.shape[0], 2)
-    place = locate("jquat.cubic_spline", times, t, outside, keys)
-    keys, usable = or_basis(unflip(keys).stored())
+def cubic_spline(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside) -> tuple[Vector, Vector, Vector]:
+    at_least("keys", times.shape[0], 2)
+    place = locate(times, t, outside, keys)
+    keys, usable = replace_invalid(unflip(keys).stored())
     steps = to_rotvec(relative(later(keys), earlier(keys))).stored()
     # The intervals of length zero move to the end, where they shape nothing. Spoilt stamps get a stand-in.
     lengths = times.steps()
@@ -47,7 +36,7 @@ def cubic_spline(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = 
     # Hermite's cubic, in the fraction u of the interval. In this basis nothing cancels at either end.
     step, h, u = gather(steps, place.interval), place.duration, place.fraction
     opening = h * gather(rates, n)
-    closing = (h * left_jacobian_inv_times(-step, gather(rates, n + 1))).stored()
+    closing = (h * left_jacobian_inv_matvec(-step, gather(rates, n + 1))).stored()
     v = (u * (u * (3 - 2 * u) * step + (1 - u) * ((1 - u) * opening - u * closing))).stored()
     dv = 6 * u * (1 - u) * step + (1 - u) * (1 - 3 * u) * opening + u * (3 * u - 2) * closing
     omega, alpha = body_rates(v, dv, (6 - 12 * u) * step + (6 * u - 4) * opening + (6 * u - 2) * closing)

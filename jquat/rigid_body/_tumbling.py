@@ -12,21 +12,18 @@ The solver needs a step that turns and wobbles by at most 1 radian. A longer ste
 spends the rest turning about the momentum, which changes neither the momentum nor the energy.
 """
 
-from functools import partial
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._base.implicit import implicit
 from jquat._base.length import unit
-from jquat._base.matrices import determinant, plus_identity, product, solve, times, trace, transpose
-from jquat._base.recomputing import kept
+from jquat._base.matrices import Matrix, determinant, diagonal, matmul, matvec, plus_identity, solve, trace, transpose
 from jquat._base.series import cos_sqrt
 from jquat._base.vectors import Vector, basis, cross, dot, largest, where
-from jquat._motion.inertia import Factored, centred, diagonal, scaled
 from jquat._rotation.algebra import mul
 from jquat._tangent.jacobians import hat
+from jquat.rigid_body._inertia import Factored, centered, scaled
 
 _FAR = 64.0  # radians: surely too long a step, even by a rough measure
 
@@ -36,44 +33,44 @@ def tumble(omega: Vector, inertia: Factored, h: Array) -> tuple[Vector, Vector]:
     limits = jnp.finfo(h.dtype)
     # The tumble does not depend on the size of the inertia. The floor keeps det A in range.
     scales = (inertia.scales / largest(inertia.scales)).map(lambda x: jnp.maximum(x, float(limits.tiny) ** 0.45))
-    root = Vector(*(scaled(row, scales) for row in inertia.root))
-    inverse = Vector(*(row / x for row, x in zip(inertia.inverse_root(), scales, strict=True)))
+    root = Matrix(*(scaled(row, scales) for row in inertia.root))
+    inverse = Matrix(*(row / x for row, x in zip(inertia.inverse_root(), scales, strict=True)))
     gain = (1 / determinant(inertia.root)) * (1 / (scales[0] * scales[1] * scales[2]))
-    coupling = centred(product(root, transpose(root)))
+    coupling = centered(matmul(root, transpose(root)))
 
-    y = times(root, omega)
+    y = matvec(root, omega)
     span = _tumbling_time(omega, y, coupling, gain, h)
     half = span / 2 * _tan_ratio(dot(span * omega, span * omega) / 4)
     span, half, t = Vector(span, half, half * gain).stored()  # `half` is τ / 2
-    change = times(inverse, _half_change(y, coupling, t))
+    change = matvec(inverse, implicit(_half_change, _residual, _newton_step)(y, coupling, t))
 
     # The rest of the step, which for a short one is nothing. A stand-in axis keeps a body at rest differentiable.
-    momentum = where(span != h, times(transpose(root), span * y), basis(3))
+    momentum = where(span != h, matvec(transpose(root), span * y), basis(3))
     axis = unit(momentum / largest(momentum))
     # A phase this large has no digits left, and its square would overflow.
     angle = jnp.clip((h - span) / 2 * dot(omega, axis), -1e15, 1e15)
-    cos, slope = cos_sqrt(angle * angle, 1)
-    spin = Vector(cos, *(-2 * slope * angle * axis)).stored()
+    cos, dcos = cos_sqrt(angle * angle, 1)
+    spin = Vector(cos, *(-2 * dcos * angle * axis)).stored()
     return mul(spin, Vector(1.0, *(half * (omega + change)))).stored(), 2 * change
 
 
-def _tumbling_time(omega: Vector, y: Vector, coupling: Vector, gain: Array, h: Array) -> Array:
+def _tumbling_time(omega: Vector, y: Vector, coupling: Matrix, gain: Array, h: Array) -> Array:
     """Return as much of `h` as turns and wobbles the body by at most 1 radian."""
     # A spin about principal axis i wobbles at the squared rate pᵢ = Pᵢ (gain yᵢ)², where Pᵢ is the product of the
-    # gaps between that eigenvalue of `coupling` and the others. P is the slope of the characteristic polynomial.
+    # gaps between that eigenvalue of `coupling` and the others. P is the derivative of the characteristic polynomial.
     a, b, c = coupling
     minors = cross(b, c)[0] + cross(c, a)[1] + cross(a, b)[2]
-    stiffness = plus_identity(3 * product(coupling, coupling) - 2 * trace(coupling) * coupling, minors)
+    gaps = plus_identity(3 * matmul(coupling, coupling) - 2 * trace(coupling) * coupling, minors)
 
     # Shorten the step roughly at first, so that no power below overflows.
-    rough = largest(scaled(y, diagonal(stiffness).map(lambda x: jnp.sqrt(jnp.abs(x)))))
+    rough = largest(scaled(y, diagonal(gaps).map(lambda x: jnp.sqrt(jnp.abs(x)))))
     size = jax.lax.stop_gradient(jnp.abs(gain))
     reach = _FAR / jnp.maximum(largest(omega), size * jnp.maximum(rough, _FAR**2 * jnp.finfo(h.dtype).tiny))
     h = jnp.clip(h, -reach, reach)
 
     u = h * gain * y
-    slope = cross(times(coupling, u), u)
-    wobble = dot(u, times(stiffness, u)) ** 2 + 2 * dot(slope, times(stiffness, slope))  # Σ pᵢ², in any frame
+    drift = cross(matvec(coupling, u), u)
+    wobble = dot(u, matvec(gaps, u)) ** 2 + 2 * dot(drift, matvec(gaps, drift))  # Σ pᵢ², in any frame
     excess = jnp.maximum(dot(h * omega, h * omega) ** 2, wobble)
     return h / jnp.sqrt(jnp.sqrt(jnp.where(excess > 1, excess, 1)))
 
@@ -87,31 +84,26 @@ def _tan_ratio(square: Array) -> Array:
     return bottom / top
 
 
-@jax.custom_jvp
-def _half_change(y: Vector, coupling: Vector, t: Array) -> Vector:
+def _half_change(y: Vector, coupling: Matrix, t: Array) -> Vector:
     """Return the root of `_residual`, by Chebyshev's method. A GPU launches fewer kernels if it is unrolled."""
-    change = cross(t * times(coupling, y), y)
+    change = cross(t * matvec(coupling, y), y)
     for _ in range(2 if t.dtype == jnp.float32 else 3):
-        slope = _slope(change, y, coupling, t)
-        newton = solve(slope, _residual(change, y, coupling, t))
+        jacobian = _jacobian(change, y, coupling, t)
+        newton = solve(jacobian, _residual(change, y, coupling, t))
         # The equation is quadratic, so this is all that Newton's step leaves of the residual.
-        change = (change - newton + solve(slope, cross(t * times(coupling, newton), newton))).stored()
+        change = (change - newton + solve(jacobian, cross(t * matvec(coupling, newton), newton))).stored()
     return change
 
 
-@_half_change.defjvp
-def _half_change_jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Vector, Vector]:
-    # The solution moves so that the residual stays zero.
-    change = kept(_half_change(*primals))
-    _, dresidual = jax.jvp(partial(_residual, change), primals, tangents)
-    return change, -solve(_slope(change, *primals), dresidual.stored()).stored()
+def _newton_step(change: Vector, residual: Vector, y: Vector, coupling: Matrix, t: Array) -> Vector:
+    return -solve(_jacobian(change, y, coupling, t), residual.stored()).stored()
 
 
-def _residual(change: Vector, y: Vector, coupling: Vector, t: Array) -> Vector:
-    return change - cross(t * times(coupling, y + change), y + change)
+def _residual(change: Vector, y: Vector, coupling: Matrix, t: Array) -> Vector:
+    return change - cross(t * matvec(coupling, y + change), y + change)
 
 
-def _slope(change: Vector, y: Vector, coupling: Vector, t: Array) -> Vector:
+def _jacobian(change: Vector, y: Vector, coupling: Matrix, t: Array) -> Matrix:
     """Return the derivative of the residual in `change`."""
     mean = t * (y + change)
-    return plus_identity(transpose(Vector(*(cross(mean, row) for row in coupling))) - hat(times(coupling, mean)), 1.0)
+    return plus_identity(transpose(Matrix(*(cross(mean, row) for row in coupling))) - hat(matvec(coupling, mean)), 1.0)

@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.matrices import determinant, outer, plus_identity, times, trace, transpose
+from jquat._base.matrices import Matrix, Unpacked, determinant, diagonal, matvec, outer, plus_identity, trace, transpose
 from jquat._base.vectors import Vector, cross, dot, finite, where
 from jquat._tangent.jacobians import vee
 
@@ -19,40 +19,36 @@ _ASYMMETRY = 1e-3  # of the trace: enough for a typed or rounded tensor, and not
 class Factored(NamedTuple):
     """The inertia AᵀA, where A = root diag(scales). The rows of A come longest first."""
 
-    root: Vector
+    root: Matrix
     scales: Vector  # the square roots of the diagonal, which pass no gradient
     valid: Array  # whether the tensor is symmetric and positive definite
 
-    def inverse_root(self) -> Vector:
+    def inverse_root(self) -> Matrix:
         x, y, z = self.root
-        return transpose(Vector(cross(y, z), cross(z, x), cross(x, y))) / determinant(self.root)
+        return transpose(Matrix(cross(y, z), cross(z, x), cross(x, y))) / determinant(self.root)
 
     def solve(self, torque: Vector) -> Vector:
         """Return I⁻¹ torque."""
         inverse, shrink = self.inverse_root(), self.scales.map(jnp.reciprocal)
-        return scaled(times(inverse, times(transpose(inverse), scaled(torque, shrink))), shrink)
+        return scaled(matvec(inverse, matvec(transpose(inverse), scaled(torque, shrink))), shrink)
 
 
-def scaled(v: Vector, factors: Vector) -> Vector:
+def scaled(v: Unpacked, factors: Unpacked) -> Unpacked:
     """Return the product, component by component."""
     return v.map(jnp.multiply, factors)
 
 
-def diagonal(m: Vector) -> Vector:
-    return Vector(*(row[i] for i, row in enumerate(m)))
-
-
-def symmetric(inertia: Vector) -> Vector:
+def symmetric(inertia: Matrix) -> Matrix:
     return inertia / 2 + transpose(inertia) / 2
 
 
-def centred(m: Vector) -> Vector:
+def centered(m: Matrix) -> Matrix:
     """Subtract the median of the diagonal. That leaves m v × v alone, and equal moments cancel exactly."""
     x, y, z = jax.lax.stop_gradient(diagonal(m))
     return plus_identity(m, -jnp.clip(z, jnp.minimum(x, y), jnp.maximum(x, y)))
 
 
-def factored(inertia: Vector) -> Factored:
+def factored(inertia: Matrix) -> Factored:
     """Return Cholesky's factor of the symmetric part, with the largest pivot taken first."""
     moments = jax.lax.stop_gradient(diagonal(inertia))
     scales, skew = moments.map(jnp.sqrt), vee(inertia) / trace(inertia)
@@ -70,4 +66,4 @@ def factored(inertia: Vector) -> Factored:
         # Clear the pivot's row and column, where the subtraction leaves rounding.
         left = Vector(*(kept.astype(x.dtype) for kept in (~first, ~second, first | second)))
         rest = scaled(rest - outer(rows[-1], rows[-1]), outer(left, left))
-    return Factored(Vector(*rows).stored(), scales, valid)
+    return Factored(Matrix.of(Matrix(*rows).array()), scales, valid)

@@ -1,0 +1,1 @@
+"""Random rotations, and their distributions."""

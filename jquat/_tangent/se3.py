@@ -1,0 +1,79 @@
+"""The group of poses, SE(3). A pose is a position then a quaternion, and a twist is linear then angular."""
+
+from jax import Array
+
+from jquat._arguments.types import Frame
+from jquat._base.invalid import nan_unless
+from jquat._base.length import unit
+from jquat._base.vectors import Vector, cross, finite
+from jquat._rotation import algebra
+from jquat._rotation.algebra import conj, rotate, rotate_inv
+from jquat._rotation.rotvec import from_rotvec, to_rotvec
+from jquat._tangent import difference
+from jquat._tangent.jacobians import left_jacobian_inv_matvec, left_jacobian_matvec
+
+
+def from_parts(position: Vector, q: Vector) -> Vector:
+    return Vector(*position, *unit(q))
+
+
+def to_parts(p: Vector) -> tuple[Vector, Vector]:
+    return p[:3], unit(p[3:])
+
+
+def mul(a: Vector, b: Vector) -> Vector:
+    return Vector(*apply(a, b[:3]), *algebra.mul(unit(a[3:]), unit(b[3:])))
+
+
+def inv(p: Vector) -> Vector:
+    position, q = to_parts(p)
+    return Vector(*-rotate_inv(p[3:], position), *conj(q))
+
+
+def apply(p: Vector, point: Vector) -> Vector:
+    return rotate(p[3:], point) + p[:3]
+
+
+def exp(twist: Vector) -> Vector:
+    return Vector(*left_jacobian_matvec(twist[3:], twist[:3]), *from_rotvec(twist[3:]))
+
+
+def log(p: Vector) -> Vector:
+    turn = to_rotvec(p[3:]).stored()
+    return Vector(*left_jacobian_inv_matvec(turn, p[:3]), *turn)
+
+
+def plus(p: Vector, twist: Vector, *, frame: Frame = "body") -> Vector:
+    moved = exp(twist).stored()
+    return mul(p, moved) if frame == "body" else mul(moved, p)
+
+
+def minus(target: Vector, origin: Vector, *, frame: Frame = "body") -> Vector:
+    turn = difference.relative(target[3:], origin[3:], frame=frame).stored()
+    shift = (
+        rotate_inv(origin[3:], target[:3] - origin[:3]) if frame == "body" else target[:3] - rotate(turn, origin[:3])
+    )
+    return nan_unless(finite(shift), log(Vector(*shift.stored(), *turn)))
+
+
+def sclerp(a: Vector, b: Vector, t: Array) -> Vector:
+    return plus(a, (t * minus(b, a)).stored())
+
+
+def normalize(p: Vector) -> Vector:
+    return from_parts(p[:3], p[3:])
+
+
+def derivative(p: Vector, twist: Vector) -> Vector:
+    """Return dp/dt at a body-frame `twist`."""
+    return Vector(*rotate(p[3:], twist[:3]), *difference.derivative(p[3:], twist[3:]))
+
+
+def body_twist(p: Vector, dp: Vector) -> Vector:
+    """Return the twist at which `p` moves by `dp`. It undoes `derivative`."""
+    return Vector(*rotate_inv(p[3:], dp[:3]), *difference.angular_rate(p[3:], dp[3:]))
+
+
+def bracket(a: Vector, b: Vector) -> Vector:
+    """Return the Lie bracket of two twists."""
+    return Vector(*(cross(a[3:], b[:3]) + cross(a[:3], b[3:])), *cross(a[3:], b[3:]))

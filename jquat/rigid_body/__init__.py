@@ -1,0 +1,72 @@
+"""The rotation of a rigid body under torque.
+
+`omega` and `torque` are in the body frame. `inertia` is the full tensor `(..., 3, 3)`; one that is not
+symmetric and positive definite gives NaN.
+"""
+
+from __future__ import annotations
+
+from jax import Array
+
+from jquat._arguments.boundary import public
+from jquat._arguments.types import Inertia, Quat, Rates, Scalar, StepSizes, Vec3
+from jquat.rigid_body import _dynamics
+
+__all__ = ["step", "rollout", "angular_acceleration", "energy", "momentum"]
+
+
+@public(_dynamics.step)
+def step(q: Quat, omega: Vec3, torque: Vec3, inertia: Inertia, dt: Scalar) -> tuple[Array, Array]:
+    """Return `(q, omega)` after `dt` of Euler's equation I dω/dt = torque + I ω × ω, to second order.
+
+    `(..., 4), (..., 3), (..., 3), (..., 3, 3), (...) -> (..., 4), (..., 3)`. Without torque, the energy and
+    the world momentum are kept to rounding, and a steady spin is exact, for any `dt`. The wobble of the axis
+    is followed for up to 1 radian a step, and for the rest of a longer step the body turns about its momentum.
+
+    Examples:
+        >>> jq.rigid_body.step(jq.identity(), [0, 0, 0], [0, 0, 3], jnp.diag(jnp.array([1, 2, 3])), 0.2)
+        (Array([1.  , 0.  , 0.  , 0.01], dtype=float32), Array([0. , 0. , 0.2], dtype=float32))
+    """
+
+
+@public(_dynamics.rollout)
+def rollout(q0: Quat, omega0: Vec3, torques: Rates, inertia: Inertia, dt: StepSizes) -> tuple[Array, Array]:
+    """Return `(q, omega)` at the start and after each `step`, with each torque held for its step.
+
+    `(..., 4), (..., 3), (..., T, 3), (..., 3, 3), (..., T) -> (..., T + 1, 4), (..., T + 1, 3)`. `dt` may be a
+    scalar. `torques` needs more axes than `q0` and `omega0`.
+
+    Examples:
+        >>> jq.rigid_body.rollout(jq.identity(), [0, 0, 0], [[0, 0, 1], [0, 0, -1]], jnp.eye(3), 0.5)[1][:, 2]
+        Array([0. , 0.5, 0. ], dtype=float32)
+    """
+
+
+@public(_dynamics.angular_acceleration)
+def angular_acceleration(omega: Vec3, torque: Vec3, inertia: Inertia) -> Array:
+    """Return dω/dt = I⁻¹ (torque + I ω × ω). `(..., 3), (..., 3), (..., 3, 3) -> (..., 3)`.
+
+    Examples:
+        >>> jq.rigid_body.angular_acceleration([1, 1, 0], [0, 0, 0], jnp.diag(jnp.array([1, 2, 4])))
+        Array([ 0.  ,  0.  , -0.25], dtype=float32)
+    """
+
+
+@public(_dynamics.energy)
+def energy(omega: Vec3, inertia: Inertia) -> Array:
+    """Return the kinetic energy ω · I ω / 2. `(..., 3), (..., 3, 3) -> (...)`.
+
+    Examples:
+        >>> jq.rigid_body.energy([0, 2, 0], jnp.diag(jnp.array([1, 2, 3])))
+        Array(4., dtype=float32)
+    """
+
+
+@public(_dynamics.momentum)
+def momentum(q: Quat, omega: Vec3, inertia: Inertia) -> Array:
+    """Return rotate(q, I ω), in the **world** frame. `(..., 4), (..., 3), (..., 3, 3) -> (..., 3)`.
+
+    Examples:
+        >>> jq.rigid_body.momentum([1, 0, 0, 1], [0, 2, 0], jnp.diag(jnp.array([1, 2, 3])))
+        Array([-4.,  0.,  0.], dtype=float32)
+    """
