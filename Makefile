@@ -2,8 +2,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 RUN := $(VENV)/bin/python
+PYTEST := $(RUN) -m pytest --numprocesses auto --maxprocesses 8
 
-.PHONY: demo test lint bench docs installs
+.PHONY: demo test test-all lint bench docs installs
 
 demo: $(VENV)/has-experiments
 	$(RUN) -m experiments.phase_lag --out out/phase_lag
@@ -11,7 +12,11 @@ demo: $(VENV)/has-experiments
 	@echo "The figures are in $(CURDIR)/out"
 
 test: $(VENV)/has-test
-	$(RUN) -m pytest --numprocesses auto --maxprocesses 8 $(TESTS)
+	$(PYTEST) -m "not slow" $(TESTS)
+
+test-all: $(VENV)/has-test
+	$(PYTEST) -m "not optimized" $(TESTS)
+	$(PYTEST) -m optimized --optimize $(TESTS)
 
 lint: $(VENV)/has-lint
 	$(RUN) -m ruff check

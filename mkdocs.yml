@@ -45,6 +45,7 @@ nav:
       - reference/differences.md
       - reference/motion.md
       - reference/estimation.md
+      - jquat.manifold: reference/manifold.md
       - jquat.optim: reference/optim.md
       - jquat.rigid_body: reference/rigid_body.md
       - jquat.pose: reference/pose.md

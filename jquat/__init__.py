@@ -3,7 +3,7 @@
 A quaternion is a plain array `(..., 4)`: scalar first, Hamilton product, body to world, in radians.
 """
 
-from jquat import mju, optim, pose, rigid_body, typing
+from jquat import manifold, mju, optim, pose, rigid_body, typing
 from jquat._api.algebra import conj, identity, inv, is_valid, mul, norm, normalize, pure, qexp, qlog, rotate, rotate_inv
 from jquat._api.curves import Motion, bspline, cubic_spline, interpolate, nlerp, slerp
 from jquat._api.differences import (
@@ -52,6 +52,6 @@ __all__ = [
     "slerp", "nlerp", "interpolate", "cubic_spline", "bspline", "Motion",
     "nearest_rotation", "mean", "from_vector_pairs", "from_two_vectors", "swing_twist", "twist_angle",
     "random_uniform", "random_normal",
-    "mju", "optim", "pose", "rigid_body", "typing",
+    "manifold", "mju", "optim", "pose", "rigid_body", "typing",
 ]
 # fmt: on

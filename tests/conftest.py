@@ -44,7 +44,10 @@ def frame(request):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Give one worker the tests that share compiled code: a file's, or one function's in the rules."""
+    """Mark the experiments, and give one worker the tests that share compiled code."""
     for item in items:
+        if item.path.parent.name == "experiments" and item.path.name != "test_recordings.py":
+            item.add_marker(pytest.mark.slow)
+            item.add_marker(pytest.mark.optimized)
         name = getattr(item, "callspec", None) and item.callspec.params.get("name")
         item.add_marker(pytest.mark.xdist_group(name if item.path.parent.name == "rules" and name else item.path.name))

@@ -7,6 +7,8 @@ import jquat as jq
 from benchmarks import exact
 from tests.support import directions, quat_of, quats, scipy_of, turn
 
+pytestmark = pytest.mark.optimized
+
 # The series hands over to range reduction at 2√2.5, and the reduction's own steps come at odd multiples of π.
 SWITCHES = [2 * np.sqrt(2.5), 3 * np.pi]
 ANGLES = np.array([0, 1e-12, 1e-8, 1e-6, 1e-4, 1e-3, 1e-2, 0.1, 0.3, 0.6, 1, 1.5, 2, 2.09, 2.1, 2.5, 3, 3.1, 3.1415])
@@ -51,7 +53,7 @@ POINTS = {
 }
 
 
-@pytest.mark.parametrize("reverse", [False, True], ids=["forward", "reverse"])
+@pytest.mark.parametrize("reverse", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["forward", "reverse"])
 @pytest.mark.parametrize("name", POINTS)
 def test_within_16_eps(name, reverse, dtype, rng):
     points = [array.astype(dtype) for array in POINTS[name](rng)]

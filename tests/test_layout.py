@@ -4,6 +4,9 @@ import ast
 import re
 from pathlib import Path
 
+import jquat as jq
+from tests.rules.table import CASES, MAKERS, WRAPPERS
+
 ROOT = Path(__file__).parents[1]
 LAYERS = re.findall(r"^\| `(\w+)(?:/|\.py)` \|", (ROOT / "docs/contributing.md").read_text(), re.MULTILINE)
 
@@ -22,3 +25,14 @@ def test_layers_import_only_downward():
     for file in set(package.rglob("*.py")) - {package / "__init__.py"}:
         layer = file.relative_to(package).parts[0].removesuffix(".py")
         assert set(layers_imported(file)) <= set(LAYERS[: LAYERS.index(layer) + 1]), file
+
+
+def test_every_function_is_in_the_reference_with_shapes_and_an_example():
+    pages = "".join(page.read_text() for page in ROOT.glob("docs/reference/*.md"))
+    listed = set(re.findall(r"^::: jquat\.(\S+)$", pages, re.MULTILINE))
+    for name in [*CASES, *MAKERS, *WRAPPERS]:
+        module, _, function = name.rpartition(".")
+        docstring = getattr(getattr(jq, module) if module else jq, function).__doc__
+        assert (module or name) in listed, name
+        assert ">>>" in docstring, name
+        assert re.search(r"`\((\.\.\.|\*shape|[NGmn],)", docstring), name

@@ -44,6 +44,12 @@ def for_jit(name: str, value: Any) -> Any:
     return Weak(array) if all(map(_is_weak, jax.tree.leaves(value))) else array
 
 
+def float_array(name: str, value: Any, dtype: Any = float) -> Array:
+    """Return `value` as a floating array. Python numbers and integers take `dtype`."""
+    array = for_jit(name, value)
+    return jnp.asarray(array.values, dtype) if isinstance(array, Weak) else jnp.asarray(array)
+
+
 def _is_weak(leaf: Any) -> bool:
     return type(leaf) in (bool, int, float) or getattr(leaf, "weak_type", False)
 

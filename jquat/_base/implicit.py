@@ -7,9 +7,8 @@ from typing import Any
 import jax
 
 from jquat._base.recomputing import kept
-from jquat._base.vectors import Vector
 
-Function = Callable[..., Vector]
+Function = Callable[..., Any]
 
 
 def implicit(solver: Function, residual: Function, newton_step: Function) -> Function:
@@ -21,7 +20,7 @@ def implicit(solver: Function, residual: Function, newton_step: Function) -> Fun
     solved = jax.custom_jvp(solver)
 
     @solved.defjvp
-    def _(args: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Vector, Vector]:
+    def _(args: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Any, Any]:
         x = kept(solved(*args))
         _, change = jax.jvp(partial(residual, x), args, tangents)
         return x, newton_step(x, change, *args)

@@ -29,7 +29,7 @@ def gradient_only_where(valid: Array, values: Tree) -> Tree:
     def gate(value: Array) -> Array:
         if not jnp.issubdtype(value.dtype, jnp.floating):
             return value
-        value = with_rank(value, valid.ndim)
+        value, _ = broadcast_together([with_rank(value, valid.ndim), jnp.zeros_like(valid, value.dtype)])
         return jnp.where(valid, value, jax.lax.stop_gradient(value))
 
     return jax.tree.map(gate, values)

@@ -17,6 +17,8 @@ def recomputed(kernel: Callable[..., Any]) -> Callable[..., Any]:
     return jax.checkpoint(kernel, prevent_cse=False, policy=_POLICY)
 
 
-def kept(solution: Vector) -> Vector:
+def kept(solution: Any) -> Any:
     """Keep a solver's result for the backward pass, since it is expensive to recompute."""
-    return Vector.of(checkpoint_name(solution.array(), _KEPT))
+    if isinstance(solution, Vector):
+        return Vector.of(kept(solution.array()))
+    return jax.tree.map(lambda array: checkpoint_name(array, _KEPT), solution)

@@ -61,8 +61,11 @@ def shifted(series: Series, by: int, *, repeat_end: bool = False) -> Series:
     def shift(part: Array) -> Array:
         if not (repeat_end and part.shape[-1]):
             return jax.lax.pad(part, part.dtype.type(0), [(0, 0, 0)] * (part.ndim - 1) + [(-by, by, 0)])
-        padded = jnp.pad(part, [(0, 0)] * (part.ndim - 1) + [(max(-by, 0), max(by, 0))], "edge")
-        return padded[..., by:] if by >= 0 else padded[..., :by]
+        count = min(abs(by), part.shape[-1])
+        pieces = (
+            [later(part, count), *[last(part)] * count] if by > 0 else [*[first(part)] * count, earlier(part, count)]
+        )
+        return jnp.concatenate(pieces, -1)
 
     return jax.tree.map(shift, series)
 

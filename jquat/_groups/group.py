@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -11,6 +12,7 @@ from jquat._arguments.boundary import on_arrays
 from jquat._arguments.errors import BadValue
 from jquat._arguments.types import Frame
 from jquat._base.broadcasting import with_rank
+from jquat._base.invalid import nan_safe
 from jquat._base.length import unit
 from jquat._base.vectors import cross
 from jquat._tangent import difference, se3
@@ -23,6 +25,7 @@ class Group:
     name: str
     size: int | None  # of a point's last axis; None for plain numbers of any shape
     tangent_size: int | None
+    angles: tuple[bool, ...]  # which of a tangent's numbers are angles
     normalize: Callable[[Array], Array] = field(compare=False)  # plus(x, 0)
     plus: Callable[[Array, Array], Array] = field(compare=False)
     minus: Callable[[Array, Array], Array] = field(compare=False)
@@ -43,10 +46,18 @@ class Group:
             raise BadValue(f"{name} has shape {shape}, but needs (..., {self.size}) for the kind {self}")
         return (*shape[:-1], self.tangent_size)
 
-    def zero(self, name: str, x: Array) -> Array:
-        """Return the zero tangent of the point called `name`."""
-        shape = self.tangent_shape(name, x.shape)
-        return jnp.zeros_like(x if shape == x.shape else x[..., : shape[-1]])
+    def zero(self, x: Array) -> Array:
+        """Return the zero tangent at `x`."""
+        return jnp.zeros_like(x if self.size is None else x[..., : self.tangent_size])
+
+    def angle_mask(self, x: Array) -> Array:
+        """Return the tangent at `x` that is 1 in each angle and 0 elsewhere."""
+        zero = self.zero(x)
+        return zero + with_rank(jnp.array(self.angles, x.dtype), x.ndim) if self.angles else zero
+
+    def tangent_gradient(self, x: Array, gradient: Array) -> Array:
+        """Return the gradient in δ of f(plus(x, δ)), from the gradient of f in the numbers of `x`."""
+        return jax.vjp(partial(self.plus_jacobian, x), self.zero(x))[1](gradient.astype(x.dtype))[0]
 
 
 def _broadcasting(operation: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
@@ -59,9 +70,10 @@ VECTOR = Group(
     "'vector'",
     None,
     None,
+    (),
     normalize=lambda x: x,
-    plus=_broadcasting(jnp.add),
-    minus=_broadcasting(jnp.subtract),
+    plus=_broadcasting(nan_safe(jnp.add)),
+    minus=_broadcasting(nan_safe(jnp.subtract)),
     plus_jacobian=_second,
     minus_jacobian=_second,
     bracket=_broadcasting(lambda a, b: jnp.zeros_like(a + b)),
@@ -73,6 +85,7 @@ def _rotations(name: str, frame: Frame) -> Group:
         name,
         4,
         3,
+        (True,) * 3,
         normalize=on_arrays(unit),
         plus=on_arrays(partial(difference.plus, frame=frame)),
         minus=on_arrays(partial(difference.minus, frame=frame)),
@@ -89,6 +102,7 @@ POSE = Group(
     "'pose'",
     7,
     6,
+    (False,) * 3 + (True,) * 3,
     normalize=on_arrays(se3.normalize),
     plus=on_arrays(se3.plus),
     minus=on_arrays(se3.minus),

@@ -36,6 +36,7 @@ def product(members: tuple[Group, ...]) -> Group:
         f"concat({', '.join(names)})",
         sum(run.length * run.width("point") for run in runs),
         sum(run.length * run.width("tangent") for run in runs),
+        tuple(is_angle for member in members for is_angle in member.angles or (False,)),
         normalize=by_members("normalize", "point"),
         plus=by_members("plus", "point", "tangent"),
         minus=by_members("minus", "point", "point"),

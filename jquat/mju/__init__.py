@@ -9,7 +9,9 @@ from __future__ import annotations
 from jax import Array
 
 from jquat._arguments.boundary import public
+from jquat._arguments.errors import naming_errors
 from jquat._arguments.types import JointTypes, Mat9, Positions, Quat, Scalar, Vec3, Velocities
+from jquat._groups.group import ROTATION, Group
 from jquat._rotation import algebra
 from jquat.mju import _joints, _quaternions
 
@@ -17,7 +19,7 @@ from jquat.mju import _joints, _quaternions
 __all__ = [
     "mulQuat", "negQuat", "mulQuatAxis", "rotVecQuat", "axisAngle2Quat", "quat2Vel", "subQuat", "quat2Mat",
     "mat2Quat", "derivQuat", "quatIntegrate", "quatZ2Vec", "euler2Quat", "normalize4",
-    "integratePos", "differentiatePos",
+    "integratePos", "differentiatePos", "qpos_kind",
 ]
 # fmt: on
 
@@ -187,3 +189,16 @@ def differentiatePos(jnt_type: JointTypes, dt: Scalar, qpos1: Positions, qpos2: 
         >>> jq.mju.differentiatePos([3, 1], 0.5, [0.5, 1, 0, 0, 0], [1, 1, 0, 0, 1])
         Array([1.    , 0.    , 0.    , 3.1416], dtype=float32)
     """
+
+
+@naming_errors
+def qpos_kind(jnt_type: JointTypes) -> Group:
+    """Return the `jquat.manifold` kind of a model's `qpos` `(..., nq)`. Its tangent is laid out like `qvel`.
+
+    `manifold.plus` with it is `integratePos` with a `dt` of 1, and `manifold.minus` is `differentiatePos`.
+
+    Examples:
+        >>> jq.mju.qpos_kind([0, 3, 1])  # a free joint, a hinge and a ball
+        concat(3, 'rotation', 1, 'rotation')
+    """
+    return _joints.qpos_group(jnt_type, ROTATION)

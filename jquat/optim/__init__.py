@@ -1,5 +1,6 @@
-"""Optimisers for parameters that are rotations."""
+"""Optimisers for states that hold rotations and poses: a wrapper for optax, and second-order solvers."""
 
 from jquat.optim._on_rotations import on_rotations
+from jquat.optim._solvers import Solution, least_squares, minimize
 
-__all__ = ["on_rotations"]
+__all__ = ["on_rotations", "least_squares", "minimize", "Solution"]

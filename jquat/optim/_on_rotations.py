@@ -6,34 +6,34 @@ from typing import TYPE_CHECKING, Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
+from jax.tree_util import keystr
 
-from jquat._api.algebra import conj, mul, norm
-from jquat._api.differences import plus
+from jquat._arguments.errors import BadType, BadValue, naming_errors
 from jquat._base.invalid import nan_unless
+from jquat._groups.group import VECTOR, Group
+from jquat._groups.kinds import groups_of
 from jquat.optim._dataflow import multiples
 
 if TYPE_CHECKING:
     import optax
 
-_NAME = "jquat.optim.on_rotations"
-_DRIFT = 1.5  # scaling the updates afterwards makes the length run away, by more than this factor
-_REMEDY = "Use an optimiser such as sgd, adam or adamw, or optimise a plain vector v in plus(q, v)."
-_UNSUITABLE = f"{_NAME}: this optimiser scales by or stores the parameters, but a rotation has no origin. {_REMEDY}"
+_DRIFT = 0.5  # scaling the updates afterwards makes a quaternion's length run away, by more than this
+_REMEDY = "Use an optimiser such as sgd, adam or adamw, or for L-BFGS use jquat.optim.minimize."
+_UNSUITABLE = f"this optimiser scales by or stores the parameters, but a rotation has no origin. {_REMEDY}"
 
 
 def on_rotations(optimizer: "optax.GradientTransformation", mask: Any) -> "optax.GradientTransformationExtraArgs":
-    """Wrap `optimizer` so that it steps the quaternions that `mask` marks by q ← plus(q, step).
+    """Wrap `optimizer` so that it steps the rotations and poses that `mask` marks by x ← plus(x, step).
 
-    `mask` is a pytree prefix of booleans, or a function from the parameters to one. Marked leaves are `(..., 4)`
-    and start near unit length. `optimizer` sees each as `(..., 3)` radians about the body's axes, so they stay
-    unit and feel no weight decay. Pass `update` the gradients from `jax.grad` and the parameters, then use
+    `mask` holds kinds, as in `jquat.manifold`: `True` or `"rotation"` marks a quaternion `(..., 4)`. `optimizer` sees a
+    marked leaf as its tangent, so a quaternion is three angles about the body's axes, and stays unit. Marked leaves
+    feel no weight decay. Pass `update` the gradients from `jax.grad` and the parameters, then use
     `optax.apply_updates`. An optimiser that needs a marked leaf's size or history, such as `lars`, `adafactor`
     or `lbfgs`, raises `ValueError` in `update`: a rotation has no origin to measure those from.
 
-    Wrap the whole optimiser, learning rate included. Scaling the updates afterwards makes the length run away, and a
-    length outside 2/3 to 3/2 raises `ValueError`, or under `jit` gives NaN.
+    Wrap the whole optimiser, learning rate included. Reversing the updates afterwards makes the length run away, and
+    a length outside 0.5 to 1.5 raises `ValueError`, or under `jit` gives NaN.
 
     Examples:
         >>> import optax
@@ -47,75 +47,65 @@ def on_rotations(optimizer: "optax.GradientTransformation", mask: Any) -> "optax
 
     inner = optax.with_extra_args_support(optimizer)
 
-    def origins(params: Any) -> Any:
-        """Return the parameters as `optimizer` sees them. In its own tangent space, a rotation is at zero."""
-        return _on_marked(mask, params, lambda q, _: jnp.zeros_like(q[..., 1:]), params)
+    @naming_errors
+    def init(params: Any) -> Any:
+        return inner.init(_at_origin(_groups(mask, params), params))
 
+    @naming_errors
     def update(updates: Any, state: Any, params: Any = None, **extra_args: Any) -> tuple[Any, Any]:
         if params is None:
-            raise ValueError(f"{_NAME}: params is None, but needs the parameters: update(grads, state, params)")
+            raise BadValue("params is None, but needs the parameters: update(grads, state, params)")
         if isinstance(params, optax.LookaheadParams):
-            raise ValueError(_UNSUITABLE)
-        _on_marked(mask, params, _require_unit, params)
-        gradients = _on_marked(mask, params, lambda q, gradient: mul(conj(q), gradient)[..., 1:] / 2, updates)
-        inner_update = partial(inner.update, gradients, state, **extra_args)
+            raise BadValue(_UNSUITABLE)
         if "value_fn" in extra_args:
-            raise ValueError(f"{_NAME}: line searches, as in lbfgs, are not served; leave out value_fn. {_REMEDY}")
-        if not _only_decays(inner_update, mask, params):
-            raise ValueError(_UNSUITABLE)
-        steps, state = inner_update(origins(params))
-        return _on_marked(mask, params, _increment, steps), state
-
-    return optax.GradientTransformationExtraArgs(lambda params: inner.init(origins(params)), update)
-
-
-def _increment(q: Array, step: Array) -> Array:
-    """Return what to add to `q` to turn it by `step`, or NaN if earlier increments were not added as they were."""
-    return nan_unless(_is_near_unit(q)[..., None], plus(q, step.astype(q.dtype)) - q)
-
-
-def _is_near_unit(q: Array) -> Array:
-    size = norm(q)
-    return ~((size < 1 / _DRIFT) | (size > _DRIFT))
-
-
-def _require_unit(q: Array, _: Any) -> Array:
-    near = _is_near_unit(q)
-    if not isinstance(near, jax.core.Tracer) and not near.all():
-        raise ValueError(
-            f"{_NAME}: a marked quaternion is far from unit length. Start it at unit length, and let nothing scale "
-            "the updates afterwards: put the learning rate inside, as in on_rotations(optax.chain(...), mask)."
+            raise BadValue(f"line searches, as in lbfgs, are not served; leave out value_fn. {_REMEDY}")
+        groups = _groups(mask, params)
+        inner_update = partial(
+            inner.update, _on_marked(Group.tangent_gradient, groups, params, updates), state, **extra_args
         )
-    return q
+        if not _only_decays(inner_update, groups, params):
+            raise BadValue(_UNSUITABLE)
+        steps, state = inner_update(_at_origin(groups, params))
+        return _on_marked(_increment, groups, params, steps), state
+
+    return optax.GradientTransformationExtraArgs(init, update)
 
 
-def _only_decays(update: Callable[[Any], Any], mask: Any, params: Any) -> bool:
+def _groups(mask: Any, params: Any) -> Any:
+    def checked(path: Any, group: Group, x: Any) -> Group:
+        if group != VECTOR and not jnp.issubdtype(x.dtype, jnp.floating):
+            raise BadType(f"params{keystr(path)} has dtype {x.dtype}, but needs floats")
+        return group
+
+    return jax.tree.map_with_path(checked, groups_of("params", params, mask, "mask"), params)
+
+
+def _on_marked(function: Callable[[Group, Array, Any], Array], groups: Any, params: Any, tree: Any) -> Any:
+    """Return `tree` with `function(group, x, leaf)` in place of each marked leaf."""
+
+    def on_leaf(group: Group, x: Any, leaf: Any) -> Any:
+        return leaf if group == VECTOR or leaf is None else function(group, jnp.asarray(x), leaf)
+
+    return jax.tree.map(on_leaf, groups, params, tree)
+
+
+def _at_origin(groups: Any, params: Any, zero: Array | float = 0.0) -> Any:
+    """Return the parameters as the optimiser sees them. In its own tangent space, a marked leaf is at zero."""
+    return _on_marked(lambda group, x, _: jnp.full_like(group.zero(x), zero), groups, params, params)
+
+
+def _increment(group: Group, x: Array, step: Array) -> Array:
+    """Return what to add to `x` to move it by `step`, if earlier increments were added as they were."""
+    drifted = jnp.sum((x - group.normalize(x)) ** 2, -1, keepdims=True) > _DRIFT**2
+    if not isinstance(drifted, jax.core.Tracer) and drifted.any():
+        raise BadValue(
+            "a marked quaternion is far from unit length. Start it at unit length, and let nothing scale the "
+            "updates afterwards: put the learning rate inside, as in on_rotations(optax.chain(...), mask)."
+        )
+    return nan_unless(~drifted, group.plus(x, step.astype(x.dtype)) - x)
+
+
+def _only_decays(update: Callable[[Any], Any], groups: Any, params: Any) -> bool:
     """Whether weight decay is all that `update` does with the marked parameters."""
-
-    def traced(zero: Array) -> Any:
-        return update(_on_marked(mask, params, lambda q, _: jnp.full((*q.shape[:-1], 3), zero, q.dtype), params))
-
-    outputs = multiples(jax.make_jaxpr(traced)(0.0).jaxpr, [True])
+    outputs = multiples(jax.make_jaxpr(lambda zero: update(_at_origin(groups, params, zero)))(0.0).jaxpr, [True])
     return outputs is not None and not any(outputs)
-
-
-def _on_marked(mask: Any, params: Any, function: Callable[..., Any], tree: Any) -> Any:
-    """Return `tree` with `function(q, leaf)` in place of each leaf that `mask` marks."""
-    # A model can be callable and still be a tree of booleans.
-    marks = mask(params) if callable(mask) and all(map(callable, jax.tree.leaves(mask))) else mask
-
-    def on_leaf(path: Any, q: Any, leaf: Any) -> Any:
-        if np.shape(q)[-1:] != (4,):
-            raise ValueError(f"{_NAME}: params{jax.tree_util.keystr(path)} has shape {np.shape(q)}, but needs (..., 4)")
-        if not jnp.issubdtype(q.dtype, jnp.floating):
-            raise TypeError(f"{_NAME}: params{jax.tree_util.keystr(path)} has dtype {q.dtype}, but needs floats")
-        return function(q, leaf)
-
-    def on_branch(path: Any, marked: Any, q: Any, branch: Any) -> Any:
-        if not isinstance(marked, bool | np.bool_):
-            raise ValueError(f"{_NAME}: mask{jax.tree_util.keystr(path)} is {marked!r}, but needs True or False")
-        return jax.tree.map_with_path(lambda rest, *pair: on_leaf(path + rest, *pair), q, branch) if marked else branch
-
-    if marks is None:
-        raise ValueError(f"{_NAME}: mask is None, but needs to mark the quaternions")
-    return jax.tree.map_with_path(on_branch, marks, params, tree)

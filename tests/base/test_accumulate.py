@@ -6,6 +6,7 @@ import pytest
 
 import jquat as jq
 from jquat._base import accumulate
+from jquat._rotation import algebra
 from tests.support import ONE, assert_close, quat_of, quats, scipy_of
 
 
@@ -15,7 +16,7 @@ def test_doubling_gives_the_running_product(count, dtype, rng):
     expected = [scipy_of(first)]
     for n in range(count - 1):
         expected.append(expected[-1] * scipy_of(items[:, n]))
-    got = jax.jit(accumulate.by_doubling, static_argnums=0)(jq.mul, first, items)
+    got = jax.jit(accumulate.by_doubling, static_argnums=0)(algebra.mul, first, items)
     assert_close(got, np.stack([quat_of(rotation) for rotation in expected], 1))
 
 

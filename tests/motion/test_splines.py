@@ -31,6 +31,7 @@ def test_cubic_spline_is_scipys(count, dtype, rng):
     assert np.abs(np.diff(motion.q, axis=0)).max() < 0.2
 
 
+@pytest.mark.slow
 def test_cubic_spline_converges_on_100_000_wild_keys(rng):
     times, keys = np.round(2.0 ** rng.uniform(0, 12, 100_000)).cumsum(), quats(rng, 100_000)
     motion = jq.cubic_spline(times, keys, np.r_[times[1:-1], times[1:-1] - 2.0**-30])

@@ -250,8 +250,12 @@ MAKERS = {
     "random_uniform": lambda *args: jq.random_uniform(jax.random.key(0), *args),
 }
 
-# These take no array at all, and have tests of their own.
-WRAPPERS = {"optim.on_rotations"}
+# These take functions or whole states, and have tests of their own.
+WRAPPERS = {
+    "mju.qpos_kind",
+    *(f"manifold.{name}" for name in jq.manifold.__all__),
+    *(f"optim.{name}" for name in ("on_rotations", "least_squares", "minimize")),
+}
 
 
 def draw(name, *batch, dtype=np.float64):

@@ -41,6 +41,7 @@ def test_the_table_holds_every_public_function():
 
 
 @each_function
+@pytest.mark.slow
 def test_batches_and_broadcasting(name):
     args = draw(name, 4)
     whole = results(name, *args)
@@ -101,12 +102,18 @@ def test_a_wrong_trailing_shape_is_named(name):
 
 
 @each_function
-def test_float32_agrees_with_float64_and_makes_no_nan(name):
+def test_float32_agrees_with_float64(name):
     args = draw(name, 4, dtype=np.float32)
     single, _ = with_gradient(name)(*args)
     double = results(name, *(arg.astype(np.float64) for arg in args))
     if not CASES[name].random:
         chex.assert_trees_all_close(*jax.tree.map(np.asarray, (single, double)), rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.slow
+@each_function
+def test_valid_input_makes_no_nan(name):
+    args = draw(name, 4, dtype=np.float32)
     with jax.debug_nans(), jax.disable_jit():  # op by op, so that discarded branches are checked too
         results(name, *args)
 

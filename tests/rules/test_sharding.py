@@ -33,6 +33,7 @@ def sharded(mode, function, args, in_specs, out_specs):
 
 @pytest.mark.parametrize("mode", ["explicit", "shard_map"])
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_every_function_and_gradient_keeps_the_batch_sharded(name, mode):
     """Only the last argument is sharded, so the others must follow it."""
     args = [*(arg[0] for arg in draw(name, 4)[:-1]), draw(name, 4)[-1]]
@@ -67,6 +68,7 @@ def closed_loops(gain, q, omega):
 
 
 @pytest.mark.parametrize("work", [kernels, rollouts, closed_loops])
+@pytest.mark.slow
 def test_same_numbers_and_one_sum_for_the_shared_gradient(work, rng):
     args = np.float64(0.7), quats(rng, 4), rng.normal(size=(4, 400, 3))
 

@@ -139,3 +139,25 @@ def test_a_learning_rate_outside_fails_loudly():
 @pytest.mark.parametrize("factor", [0.1, 1.5])
 def test_shortening_or_stretching_the_updates_converges(factor):
     assert_same_rotation(scaled_afterwards(optax.sgd(0.2), optax.scale(factor)), TRUTH, atol=1e-5)
+
+
+def test_poses_and_concatenated_leaves(dtype):
+    kinds = {"p": "pose", "x": jq.manifold.concat(2, "rotation")}
+    goal = jax.tree.map(dtype, {"p": np.r_[1, -2, 0.5, TRUTH], "x": np.r_[3, 1, TRUTH]})
+    optimizer = jq.optim.on_rotations(optax.adam(DECAY), kinds)
+
+    def advance(carry, _):
+        params, state = carry
+        errors = jax.grad(lambda x: optax.tree.norm(jq.manifold.minus(x, goal, kinds), squared=True))(params)
+        updates, state = optimizer.update(errors, state, params)
+        return (optax.apply_updates(params, updates), state), None
+
+    start = jax.tree.map(dtype, {"p": np.r_[0, 0, 0, ONE], "x": np.r_[0, 0, ONE]})
+    (params, state), _ = jax.lax.scan(advance, (start, optimizer.init(start)), length=500)
+    chex.assert_trees_all_close(params, goal, atol=1e-5)
+    chex.assert_trees_all_equal_shapes(state, optax.adam(DECAY).init({"p": np.zeros(6), "x": np.zeros(5)}))
+
+
+def test_a_refusal_points_to_minimize():
+    with pytest.raises(ValueError, match=r"on_rotations: .*jquat\.optim\.minimize"):
+        fit(optax.lars(0.1))

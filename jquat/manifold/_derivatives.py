@@ -1,0 +1,150 @@
+"""Derivatives in the tangent space: those of δ ↦ f(plus(x, δ)) at δ = 0.
+
+A first derivative needs only the Jacobians of plus and minus at zero, which are linear. So it evaluates no Exp or Log.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.flatten_util import ravel_pytree
+
+from jquat._arguments.errors import BadValue, naming_errors
+from jquat._groups.kinds import as_state, each, groups_of
+
+
+@naming_errors
+def grad(
+    f: Callable[..., Any], kinds: Any, argnums: int | Sequence[int] = 0, has_aux: bool = False
+) -> Callable[..., Any]:
+    """Like `jax.grad`, but the gradient is a tangent: `(..., 3)` for a rotation, and `(..., 6)` for a pose.
+
+    With several `argnums`, `kinds` is a tuple of the same length, and so is the gradient.
+
+    Examples:
+        >>> jq.manifold.grad(jq.distance_sq, "rotation")(jq.identity(), jq.from_rotvec([0, 0, 0.5]))
+        Array([ 0.,  0., -1.], dtype=float32)
+    """
+
+    @naming_errors
+    def gradient(*args: Any, **kwargs: Any) -> Any:
+        value, tangent = _Call(f, kinds, argnums, args, kwargs).value_and_grad(has_aux)
+        return (tangent, value[1]) if has_aux else tangent
+
+    return gradient
+
+
+@naming_errors
+def value_and_grad(
+    f: Callable[..., Any], kinds: Any, argnums: int | Sequence[int] = 0, has_aux: bool = False
+) -> Callable[..., tuple[Any, Any]]:
+    """Like `jax.value_and_grad`, but the gradient is a tangent, `(..., 3)` for a rotation, as in `grad`.
+
+    Examples:
+        >>> jq.manifold.value_and_grad(jq.distance_sq, "rotation")(jq.identity(), jq.from_rotvec([0, 0, 0.5]))
+        (Array(0.25, dtype=float32), Array([ 0.,  0., -1.], dtype=float32))
+    """
+
+    @naming_errors
+    def value_and_gradient(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        return _Call(f, kinds, argnums, args, kwargs).value_and_grad(has_aux)
+
+    return value_and_gradient
+
+
+@naming_errors
+def jacobian(
+    f: Callable[..., Any], kinds: Any, out_kinds: Any = "vector", argnums: int | Sequence[int] = 0
+) -> Callable[..., Any]:
+    """Return a function that gives the Jacobian of δ ↦ minus(f(plus(x, δ)), f(x)) at 0, as one matrix `(m, n)`.
+
+    `out_kinds` describes the result of `f`. Rows and columns are in the order of `ravel_pytree(zeros(x, kinds))`.
+    With several `argnums`, `kinds` is a tuple of the same length, and there is a matrix for each. It uses forward
+    mode, so it costs about n evaluations of `f`. For a batch of Jacobians, `vmap` it.
+
+    Examples:
+        >>> jq.manifold.jacobian(jq.rotate, "rotation")(jq.identity(), [0, 0, 1])
+        Array([[ 0.,  1.,  0.],
+               [-1.,  0.,  0.],
+               [ 0.,  0.,  0.]], dtype=float32)
+    """
+
+    @naming_errors
+    def matrix(*args: Any, **kwargs: Any) -> Any:
+        call = _Call(f, kinds, argnums, args, kwargs)
+        x = each("normalize", call.groups, call.x)
+        zero, unravel = ravel_pytree(call.zeros)
+
+        def column(direction: Array) -> Array:
+            dx = each("plus_jacobian", call.groups, x, unravel(direction))
+            y, dy = jax.jvp(lambda x: as_state("f(x)", call(x)), (x,), (dx,))
+            return ravel_pytree(each("minus_jacobian", groups_of("f(x)", y, out_kinds, "out_kinds"), y, dy))[0]
+
+        return call.unwrapped(call.split(jax.vmap(column, out_axes=1)(jnp.eye(zero.size, dtype=zero.dtype)), 1))
+
+    return matrix
+
+
+@naming_errors
+def hessian(f: Callable[..., Any], kinds: Any, argnums: int | Sequence[int] = 0) -> Callable[..., Any]:
+    """Return a function that gives the Hessian of the scalar δ ↦ f(plus(x, δ)) at 0, as one matrix `(n, n)`.
+
+    It is symmetric, and is ordered as in `jacobian`. With several `argnums` it is a tuple of tuples of blocks.
+
+    Examples:
+        >>> jq.manifold.hessian(jq.distance_sq, "rotation")(jq.identity(), jq.identity())
+        Array([[2., 0., 0.],
+               [0., 2., 0.],
+               [0., 0., 2.]], dtype=float32)
+    """
+
+    @naming_errors
+    def matrix(*args: Any, **kwargs: Any) -> Any:
+        call = _Call(f, kinds, argnums, args, kwargs)
+        zero, unravel = ravel_pytree(call.zeros)
+        whole = jax.jacfwd(jax.grad(lambda delta: call(each("plus", call.groups, call.x, unravel(delta)))))(zero)
+        return call.unwrapped([call.unwrapped(call.split(rows, 1)) for rows in call.split(whole, 0)])
+
+    return matrix
+
+
+class _Call:
+    """One call of `f`, as a function of the tuple `x` of the arguments to differentiate in."""
+
+    def __init__(
+        self, f: Callable[..., Any], kinds: Any, argnums: int | Sequence[int], args: tuple[Any, ...], kwargs: Any
+    ) -> None:
+        self.f, self.args, self.is_single = partial(f, **kwargs), args, not isinstance(argnums, Sequence)
+        numbers, kinds = (argnums, kinds) if isinstance(argnums, Sequence) else ((argnums,), (kinds,))
+        if not (isinstance(kinds, tuple | list) and len(kinds) == len(numbers)):
+            raise BadValue(f"kinds is {kinds!r}, but needs a tuple with an entry for each of argnums {argnums}")
+        self.positions = [n % len(args) for n in numbers if -len(args) <= n < len(args)]
+        if len(set(self.positions)) < len(numbers):
+            raise BadValue(f"argnums is {argnums}, but needs distinct positions among {len(args)} arguments")
+        names = ["x"] if self.is_single else [f"args[{n}]" for n in self.positions]
+        self.x = tuple(as_state(name, args[n]) for name, n in zip(names, self.positions, strict=True))
+        self.groups = tuple(map(groups_of, names, self.x, kinds))
+        self.zeros = each("zero", self.groups, self.x)
+
+    def __call__(self, x: tuple[Any, ...]) -> Any:
+        moved = dict(zip(self.positions, x, strict=True))
+        return self.f(*(moved.get(n, arg) for n, arg in enumerate(self.args)))
+
+    def value_and_grad(self, has_aux: bool) -> tuple[Any, Any]:
+        x = each("normalize", self.groups, self.x)
+        value, gradient = jax.value_and_grad(self, has_aux=has_aux)(x)
+        return value, self.unwrapped(each("tangent_gradient", self.groups, x, gradient))
+
+    def split(self, matrix: Array, axis: int) -> list[Array]:
+        """Return the part of `matrix` that belongs to each argument."""
+        sizes = [sum(leaf.size for leaf in jax.tree.leaves(zero)) for zero in self.zeros]
+        return jnp.split(matrix, np.cumsum(sizes)[:-1], axis)
+
+    def unwrapped(self, results: Sequence[Any]) -> Any:
+        return results[0] if self.is_single else tuple(results)
