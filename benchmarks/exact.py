@@ -56,7 +56,7 @@ def slerp(a: Numbers, b: Numbers, t: Numbers, at: Sequence[Numbers]) -> Numbers:
 
 def left_jacobian(v: Numbers, at: Any = None) -> Numbers:
     """Sum hat(v)ⁿ / (n + 1)!, which shares no formula with jquat's."""
-    hat = mp.matrix([[0, -v[2], v[1]], [v[2], 0, -v[0]], [-v[1], v[0], 0]])
+    hat = _hat(v)
     odd, even = (
         mp.hyper([1], [mp.mpf(n + 1) / 2, mp.mpf(n + 2) / 2], -mp.fdot(v, v) / 4) / mp.factorial(n) for n in (2, 3)
     )
@@ -74,6 +74,51 @@ def left_jacobian_inv(v: Numbers, at: Any = None) -> Numbers:
 
 def right_jacobian_inv(v: Numbers, at: Any = None) -> Numbers:
     return left_jacobian_inv([-x for x in v])
+
+
+def pose_exp(twist: Numbers, at: Any = None) -> Numbers:
+    entries = left_jacobian(twist[3:])
+    return [*(mp.fdot(entries[i : i + 3], twist[:3]) for i in (0, 3, 6)), *from_rotvec(twist[3:])]
+
+
+def pose_log(p: Numbers, at: Sequence[Numbers]) -> Numbers:
+    turn = to_rotvec(p[3:], [at[0][3:]])
+    entries = left_jacobian_inv(turn)
+    return [*(mp.fdot(entries[i : i + 3], p[:3]) for i in (0, 3, 6)), *turn]
+
+
+def pose_left_jacobian(twist: Numbers, at: Any = None) -> Numbers:
+    """Sum ad(twist)ⁿ / (n + 1)!. The powers beyond the fourth follow from ad (ad² + θ²)² = 0."""
+    ad, square = mp.zeros(6), mp.fdot(twist[3:], twist[3:])
+    ad[:3, :3] = ad[3:, 3:] = _hat(twist[3:])
+    ad[:3, 3:] = _hat(twist[:3])
+    weights, power, n = [mp.mpf(0)] * 5, [mp.mpf(1), 0, 0, 0, 0], 0
+    while max(map(abs, power)) > mp.eps:
+        n += 1
+        weights = [weight + term for weight, term in zip(weights, power, strict=True)]
+        a, b, c, d, e = (term / (n + 1) for term in power)
+        power = [0, a - square**2 * e, b, c - 2 * square * e, d]
+    result = mp.zeros(6)
+    for weight in weights[::-1]:
+        result = result * ad + weight * mp.eye(6)
+    return list(result)
+
+
+def pose_right_jacobian(twist: Numbers, at: Any = None) -> Numbers:
+    return pose_left_jacobian([-x for x in twist])
+
+
+def pose_left_jacobian_inv(twist: Numbers, at: Any = None) -> Numbers:
+    entries = pose_left_jacobian(twist)
+    return list(mp.matrix([entries[i : i + 6] for i in range(0, 36, 6)]) ** -1)
+
+
+def pose_right_jacobian_inv(twist: Numbers, at: Any = None) -> Numbers:
+    return pose_left_jacobian_inv([-x for x in twist])
+
+
+def _hat(v: Numbers) -> Any:
+    return mp.matrix([[0, -v[2], v[1]], [v[2], 0, -v[0]], [-v[1], v[0], 0]])
 
 
 def true_derivatives(

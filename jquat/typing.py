@@ -4,6 +4,7 @@ from jquat._arguments.types import (
     ArrayLike,
     Axes,
     BatchShape,
+    DualQuat,
     Duration,
     Frame,
     Inertia,
@@ -19,6 +20,8 @@ from jquat._arguments.types import (
     PerAxis,
     PerSample,
     Pose,
+    PoseKeys,
+    PoseSamples,
     Positions,
     PRNGKey,
     Quat,
@@ -30,19 +33,21 @@ from jquat._arguments.types import (
     StartTime,
     StepMethod,
     StepSizes,
+    Symmetries,
     Times,
     Vec3,
     Vec6,
     Vectors,
     Velocities,
+    Wrenches,
 )
 
 # fmt: off
 __all__ = [
-    "ArrayLike", "Scalar", "Vec3", "Quat", "Vec6", "Pose", "Mat3", "Mat4",
-    "Mat9", "Inertia", "PerAxis", "Rates", "StepSizes", "Keys", "Vectors", "PairWeights",
-    "Positions", "Velocities", "Samples", "PerSample", "SampleTimes", "Times", "StartTime", "Duration",
-    "QueryTimes", "PRNGKey", "BatchShape", "JointTypes", "Frame", "Outside", "Axes", "StepMethod",
-    "OdeMethod", "Metric",
+    "ArrayLike", "Scalar", "Vec3", "Quat", "Vec6", "Pose", "DualQuat", "Mat3",
+    "Mat4", "Mat9", "Inertia", "PerAxis", "Rates", "Wrenches", "StepSizes", "Keys",
+    "PoseKeys", "Symmetries", "Vectors", "PairWeights", "Positions", "Velocities", "Samples", "PoseSamples",
+    "PerSample", "SampleTimes", "Times", "StartTime", "Duration", "QueryTimes", "PRNGKey", "BatchShape",
+    "JointTypes", "Frame", "Outside", "Axes", "StepMethod", "OdeMethod", "Metric",
 ]
 # fmt: on

@@ -61,6 +61,19 @@ def test_within_16_eps(name, reverse, dtype, rng):
     assert errors.max() <= 16, errors.max(0)
 
 
+@pytest.mark.parametrize("reverse", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["forward", "reverse"])
+@pytest.mark.parametrize(
+    "name", ["exp", "log", *(pytest.param(x, marks=pytest.mark.slow) for x in POINTS if "jacobian" in x)]
+)
+def test_poses_within_16_eps_through_the_second_derivative(name, reverse, dtype, rng):
+    twists = np.c_[directions(rng, 17, 3), rotvecs(rng, ANGLES[ANGLES <= 3])]
+    points = np.c_[twists[:, :3], turn(twists[:, 3:])] if name == "log" else twists
+    errors = exact.errors_in_eps(
+        getattr(jq.pose, name), getattr(exact, f"pose_{name}"), [points.astype(dtype)], 2, reverse
+    )
+    assert errors.max() <= 16, errors.max(0)
+
+
 @pytest.mark.parametrize("name", ["from_rotvec", "to_rotvec"])
 def test_right_to_fifth_order_near_zero(name, rng):
     v = rotvecs(rng, np.array([0, 1e-6, 1e-2, 1]))

@@ -45,13 +45,16 @@ def nlerp(a: Quat, b: Quat, t: Scalar) -> Array:
 
 
 @public(piecewise.interpolate)
-def interpolate(times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = "nan") -> Array:
+def interpolate(
+    times: Times, keys: Keys, t: QueryTimes, *, outside: Outside = "nan", max_gap: Duration | None = None
+) -> Array:
     """Return slerp(keys[n], keys[n + 1], u) at each `t`, where t = (1 - u) times[n] + u times[n + 1].
 
     `(N,), (..., N, 4), () or (M,) -> (..., 4) or (..., M, 4)`. The result has no sign jumps, whatever the
-    keys' signs. An invalid key gives NaN on its two intervals. A repeated stamp is an interval of length zero. On a
-    key, the derivative in `t` is that of the interval after it (before it, for the last). Beyond the
-    ends, `outside` gives NaN, holds the end key, or extrapolates the end interval.
+    keys' signs. An invalid key gives NaN on its two intervals. So does an interval longer than `max_gap`, except on its
+    keys. A repeated stamp is an interval of length zero. On a key, the derivative in `t` is that of the interval
+    after it (before it, for the last). Beyond the ends, `outside` gives NaN, holds the end key, or extrapolates the
+    end interval.
 
     Examples:
         >>> jq.angle(jq.interpolate([0, 2], jq.from_rotvec([[0, 0, 0], [0, 0, 1]]), [0.5, 1, 3]))

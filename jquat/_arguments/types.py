@@ -56,6 +56,8 @@ Vec6: TypeAlias = Annotated[_WithAxes, Shape((6,))]
 """Twists and other vectors of six numbers, `(..., 6)`."""
 Pose: TypeAlias = Annotated[_WithAxes, Shape((7,))]
 """Poses, `(..., 7)`: a position, then a quaternion."""
+DualQuat: TypeAlias = Annotated[_WithAxes, Shape((8,))]
+"""Dual quaternions, `(..., 8)`."""
 Mat3: TypeAlias = Annotated[_WithAxes, Shape((3, 3))]
 """Matrices, `(..., 3, 3)`."""
 Mat4: TypeAlias = Annotated[_WithAxes, Shape((4, 4))]
@@ -69,10 +71,16 @@ PerAxis: TypeAlias = Annotated[ArrayLike, Shape((3,), may_be_scalar=True)]
 
 Rates: TypeAlias = Annotated[_WithAxes, Shape(("T", 3), needs_more_axes=True)]
 """A vector for each step, `(..., T, 3)`, with more axes than the arguments before it."""
+Wrenches: TypeAlias = Annotated[_WithAxes, Shape(("T", 6), needs_more_axes=True)]
+"""A force and a torque for each step, `(..., T, 6)`, with more axes than the arguments before it."""
 StepSizes: TypeAlias = Annotated[ArrayLike, Shape(("T",), may_be_scalar=True)]
 """The length of each step, `(..., T)`, or one for all."""
 Keys: TypeAlias = Annotated[_WithAxes, Shape(("N", 4))]
 """A series of attitudes, `(..., N, 4)`."""
+PoseKeys: TypeAlias = Annotated[_WithAxes, Shape(("N", 7))]
+"""A series of poses, `(..., N, 7)`."""
+Symmetries: TypeAlias = Annotated[_WithAxes, Shape(("G", 4), leading="none")]
+"""The rotations that leave a body looking the same, `(G, 4)`."""
 Vectors: TypeAlias = Annotated[_WithAxes, Shape(("N", 3))]
 """A set of vectors or points, `(..., N, 3)`."""
 PairWeights: TypeAlias = Annotated[ArrayLike, Shape(("N",), may_be_scalar=True)]
@@ -85,6 +93,8 @@ Velocities: TypeAlias = Annotated[_WithAxes, Shape(("nv",))]
 # For functions with an `axis`, which added leading axes would shift.
 Samples: TypeAlias = Annotated[_WithAxes, Shape((4,), leading="own")]
 """Attitudes, `(..., 4)`, with the samples along `axis`."""
+PoseSamples: TypeAlias = Annotated[_WithAxes, Shape((7,), leading="own")]
+"""Poses, `(..., 7)`, with the samples along `axis`."""
 PerSample: TypeAlias = Annotated[ArrayLike, Shape((), leading="own")]
 """One number per sample: 1-D along `axis`, or shaped like the samples less their last axis."""
 

@@ -106,6 +106,10 @@ def where(condition: Array, a: Tree, b: Tree) -> Tree:
     return jax.tree.map(lambda x, y: jnp.where(condition, x, y), a, b)
 
 
+def zero_unless(condition: Array, values: Tree) -> Tree:
+    return jax.tree.map(lambda x: jnp.where(condition, x, 0), values)
+
+
 def dot(a: Vector, b: Vector) -> Array:
     return total(x * y for x, y in zip(a.parts, b.parts, strict=True))
 

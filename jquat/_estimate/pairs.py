@@ -7,17 +7,17 @@ from jquat._base.invalid import nan_unless
 from jquat._base.length import direction, has_reciprocal
 from jquat._base.matrices import Unpacked, outer
 from jquat._base.sequences import take
-from jquat._base.vectors import Vector, dot, finite, largest, sign_of, where
+from jquat._base.vectors import Vector, dot, finite, largest, sign_of, where, zero_unless
 from jquat._estimate.solver import best_rotation
-from jquat._estimate.weights import shares_of
+from jquat._estimate.weights import or_ones, shares_of
 from jquat._rotation.algebra import mul, rotate, unit_with_positive_w
 
 
 def from_vector_pairs(source: Vector, target: Vector, weights: Array | None) -> Vector:
     usable = finite(source) & finite(target)
-    weights = jnp.ones((), source[0].dtype) if weights is None else weights
+    weights = or_ones(weights, source)
     infinite = usable & (weights == jnp.inf)
-    shares, valid = shares_of(jnp.where(infinite, 0, weights), usable, -1, infinite.any(-1))
+    shares, valid = shares_of(jnp.where(infinite, 0, weights), usable, infinite.any(-1))
     # Beside a weight of 1, the others are too small to tilt its pair by as much as rounding does.
     negligible = float(jnp.finfo(shares.dtype).eps) ** 1.5
     shares = jnp.where(infinite, 1, jnp.where(infinite.any(-1, keepdims=True), negligible * shares, shares))
@@ -36,7 +36,7 @@ def _scaled(v: Vector, usable: Array, counted: Array, infinite: Array) -> tuple[
     scale = jnp.where(has_reciprocal(scale), scale, 1)
     factor = jnp.frexp(scale)[0] / scale
     usable &= size * factor < float(jnp.finfo(size.dtype).max) ** 0.5  # only an ignored vector can be larger
-    return where(usable, v, v.map(jnp.zeros_like)) * factor, jnp.where(usable, size * factor, 0)
+    return zero_unless(usable, v) * factor, jnp.where(usable, size * factor, 0)
 
 
 def _is_largest(x: Array) -> Array:

@@ -11,7 +11,7 @@ from jax import Array
 from jquat._base.implicit import implicit
 from jquat._base.length import direction, has_reciprocal, unit
 from jquat._base.matrices import Matrix, entries, matmul, matvec, plus_identity, solve_symmetric, trace, transpose
-from jquat._base.vectors import Number, Vector, basis, dot, largest, where
+from jquat._base.vectors import Number, Vector, basis, dot, largest, where, zero_unless
 from jquat._rotation.algebra import mul, unit_with_positive_w
 from jquat._rotation.matrix import largest_row, quaternion_products, to_matrix
 from jquat._tangent.difference import derivative
@@ -28,7 +28,7 @@ def best_rotation(m: Matrix, *, balanced: bool = False) -> tuple[Vector, Array]:
     """
     size = largest(m)
     solvable = has_reciprocal(size)
-    m = where(solvable, m, m.map(jnp.zeros_like)) / jnp.where(solvable, size, 1)
+    m = zero_unless(solvable, m) / jnp.where(solvable, size, 1)
     return implicit(_leading_eigenvector if balanced else _refined_eigenvector, _residual, _newton_step)(m), solvable
 
 

@@ -1,5 +1,7 @@
 """Uniform cumulative cubic B-splines."""
 
+from jax import Array
+
 from jquat._arguments.shapes import at_least
 from jquat._arguments.stamps import Stamps
 from jquat._arguments.types import Outside
@@ -7,7 +9,7 @@ from jquat._base.length import replace_invalid, unit
 from jquat._base.sequences import earlier, gather, later, take
 from jquat._base.vectors import Vector, cross, every
 from jquat._motion.curve import motion_at
-from jquat._motion.timeline import locate_uniform
+from jquat._motion.timeline import Place, locate_uniform
 from jquat._rotation.algebra import mul, rotate_inv
 from jquat._rotation.rotvec import from_rotvec, to_rotvec
 from jquat._rotation.storage import unflip
@@ -17,20 +19,38 @@ from jquat._tangent.difference import relative
 def bspline(
     control: Vector, t: Stamps, *, start: Stamps, spacing: Stamps, outside: Outside
 ) -> tuple[Vector, Vector, Vector]:
-    at_least("control", control[0].shape[-1], 4)
-    place = locate_uniform(start, spacing, control[0].shape[-1] - 3, t, outside, control)
+    place = locate_among(control, t, start, spacing, outside)
     control, usable = replace_invalid(unflip(control).stored())
+    return motion_at(place, all_four(usable, place), *attitude_spline(control, place))
+
+
+def locate_among(control: Vector, t: Stamps, start: Stamps, spacing: Stamps, outside: Outside) -> Place:
+    at_least("control", control[0].shape[-1], 4)
+    return locate_uniform(start, spacing, control[0].shape[-1] - 3, t, outside, control)
+
+
+def all_four(usable: Array, place: Place) -> Array:
+    """Whether the four controls that shape each query's interval are usable."""
+    return every(take(usable, place.interval + j) for j in range(4))
+
+
+def attitude_spline(control: Vector, place: Place) -> tuple[Vector, Vector, Vector]:
+    """Return the attitude, and the body-frame rate and acceleration per interval."""
     steps = to_rotvec(relative(later(control), earlier(control)))
-
-    u, v = place.fraction, 1 - place.fraction
-    blends = 1 - v * v * v / 6, (1 + u * (3 + u * (3 - 2 * u))) / 6, u * u * u / 6
-    blend_rates, blend_accelerations = (v * v / 2, 0.5 + u * v, u * u / 2), (-v, v - u, u)
-
     q, omega, alpha = unit(gather(control, place.interval)), Vector(0.0, 0.0, 0.0), Vector(0.0, 0.0, 0.0)
-    for j, (blend, rate, acceleration) in enumerate(zip(blends, blend_rates, blend_accelerations, strict=True)):
+    for j, (blend, rate, acceleration) in enumerate(cumulative_basis(place.fraction)):
         step = gather(steps, place.interval + j)
         turn = from_rotvec(blend * step).stored()
         q, omega = mul(q, turn).stored(), (rotate_inv(turn, omega) + rate * step).stored()
         alpha = (rotate_inv(turn, alpha) + acceleration * step + cross(omega, rate * step)).stored()
-    valid = every(take(usable, place.interval + j) for j in range(4))
-    return motion_at(place, valid, q, omega / place.duration, alpha / place.duration / place.duration)
+    return q, omega, alpha
+
+
+def cumulative_basis(u: Array) -> list[tuple[Array, Array, Array]]:
+    """Return B₁ to B₃ at the fraction `u` of an interval, each with its first and second derivative."""
+    v = 1 - u
+    return [
+        (1 - v * v * v / 6, v * v / 2, -v),
+        ((1 + u * (3 + u * (3 - 2 * u))) / 6, 0.5 + u * v, v - u),
+        (u * u * u / 6, u * u / 2, u),
+    ]

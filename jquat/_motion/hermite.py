@@ -41,4 +41,4 @@ def cubic_spline(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside) ->
     dv = 6 * u * (1 - u) * step + (1 - u) * (1 - 3 * u) * opening + u * (3 * u - 2) * closing
     omega, alpha = body_rates(v, dv, (6 - 12 * u) * step + (6 * u - 4) * opening + (6 * u - 2) * closing)
     valid = take(usable.all(-1, keepdims=True), jnp.zeros_like(place.interval))
-    return motion_at(place, valid, plus(gather(keys, place.interval), v), omega / h, alpha / h / h)
+    return motion_at(place, valid, plus(gather(keys, place.interval), v), omega, alpha)

@@ -1,5 +1,9 @@
 """Piecewise slerp through key attitudes."""
 
+from collections.abc import Callable
+
+from jax import Array
+
 from jquat._arguments.shapes import at_least
 from jquat._arguments.stamps import Stamps
 from jquat._arguments.types import Outside
@@ -11,9 +15,20 @@ from jquat._motion.timeline import locate
 from jquat._rotation.storage import unflip
 
 
-def interpolate(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside) -> Vector:
+def interpolate(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside, max_gap: Stamps | None) -> Vector:
+    return piecewise(slerp, times, unflip(keys), t, outside, max_gap)
+
+
+def piecewise(
+    blend: Callable[[Vector, Vector, Array], Vector],
+    times: Stamps,
+    keys: Vector,
+    t: Stamps,
+    outside: Outside,
+    max_gap: Stamps | None,
+) -> Vector:
+    """Return `blend(a, b, fraction)` of the keys on either side of each `t`."""
     at_least("keys", times.shape[0], 2)
-    place = locate(times, t, outside, keys)
-    keys = unflip(keys)
-    between = nan_safe(slerp)(gather(keys, place.interval), gather(keys, place.interval + 1), place.fraction)
+    place = locate(times, t, outside, keys, max_gap)
+    between = nan_safe(blend)(gather(keys, place.interval), gather(keys, place.interval + 1), place.fraction)
     return nan_unless(place.valid, between)

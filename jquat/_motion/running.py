@@ -10,7 +10,7 @@ from jquat._base.accumulate import accumulate
 from jquat._base.invalid import nan_safe
 from jquat._base.length import unit
 from jquat._base.sequences import earlier, later, take
-from jquat._base.vectors import Vector, where
+from jquat._base.vectors import Vector, zero_unless
 from jquat._rotation.algebra import conj, pure
 from jquat._tangent.difference import compose
 
@@ -35,8 +35,8 @@ def _running_product_jvp(
     then = partial(compose, frame=frame)
     q = _running_product(q0, turns, frame)
     # Zeros replace the attitudes from a bad step on, so that no NaN flows back to the earlier steps.
-    valid, zero = ~jnp.isnan(q[0]), Vector(0.0, 0.0, 0.0, 0.0)
-    known = where(valid, q, zero)
+    valid = ~jnp.isnan(q[0])
+    known = zero_unless(valid, q)
     swings = then(then(earlier(known), dturns.stored()), conj(later(known)))
     swung = accumulate(Vector.__add__, then(dq0, conj(take(known, 0)))[1:], swings[1:])
-    return q, where(valid, then(pure(swung), known), zero)
+    return q, zero_unless(valid, then(pure(swung), known))

@@ -31,7 +31,7 @@ class Place(NamedTuple):
     held: Array  # beyond an end, and at rest there
 
 
-def locate(times: Stamps, t: Stamps, outside: Outside, curves: Vector) -> Place:
+def locate(times: Stamps, t: Stamps, outside: Outside, curves: Vector, max_gap: Stamps | None = None) -> Place:
     """Place `t` among `times`. A query on a knot takes the interval after it."""
     _check(t)
     times, t, count = times.widened_for(t), t.widened_for(times), times.shape[0] - 1
@@ -47,6 +47,11 @@ def locate(times: Stamps, t: Stamps, outside: Outside, curves: Vector) -> Place:
     resolved = t.resolves((times[-1] - times[0]) / count)
     elapsed = t - times[interval]
     ordered &= _is_unwrapped(t, elapsed, duration, times.may_wrap)
+    if max_gap is not None:
+        # Rounding neither makes an interval too long, nor moves a query off its key.
+        margin, slack = t.rounding() / 2, rounding + _END_ULPS * max(max_gap.eps, float(jnp.finfo(duration.dtype).eps))
+        is_short = duration * (1 - jnp.minimum(slack, 0.25)) <= max_gap.coarse.astype(duration.dtype)
+        ordered &= is_short | (elapsed <= margin) | (times[interval + 1] - t <= margin)
     return _place(interval, elapsed, duration, ordered, resolved, t.rounding(), rounding, outside, curves)
 
 

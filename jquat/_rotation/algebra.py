@@ -47,9 +47,13 @@ def is_valid(q: Vector) -> Array:
 
 
 def rotate(q: Vector, v: Vector) -> Vector:
-    q = unit(q)
+    return v + displacement(unit(q), v)
+
+
+def displacement(q: Vector, v: Vector) -> Vector:
+    """Return rotate(q, v) - v for a unit `q`, without the subtraction and its rounding."""
     t = 2 * cross(q[1:], v)
-    return v + q[0] * t + cross(q[1:], t)
+    return q[0] * t + cross(q[1:], t)
 
 
 def rotate_inv(q: Vector, v: Vector) -> Vector:

@@ -7,7 +7,7 @@ from jquat._base.invalid import nan_unless
 from jquat._base.length import unit
 from jquat._base.vectors import Vector, cross, finite
 from jquat._rotation import algebra
-from jquat._rotation.algebra import conj, rotate, rotate_inv
+from jquat._rotation.algebra import conj, displacement, rotate, rotate_inv
 from jquat._rotation.rotvec import from_rotvec, to_rotvec
 from jquat._tangent import difference
 from jquat._tangent.jacobians import left_jacobian_inv_matvec, left_jacobian_matvec
@@ -34,6 +34,10 @@ def apply(p: Vector, point: Vector) -> Vector:
     return rotate(p[3:], point) + p[:3]
 
 
+def apply_inv(p: Vector, point: Vector) -> Vector:
+    return rotate_inv(p[3:], point - p[:3])
+
+
 def exp(twist: Vector) -> Vector:
     return Vector(*left_jacobian_matvec(twist[3:], twist[:3]), *from_rotvec(twist[3:]))
 
@@ -48,12 +52,15 @@ def plus(p: Vector, twist: Vector, *, frame: Frame = "body") -> Vector:
     return mul(p, moved) if frame == "body" else mul(moved, p)
 
 
+def relative(target: Vector, origin: Vector, *, frame: Frame = "body") -> Vector:
+    # The positions are subtracted first, which keeps the digits of nearby poses far from the origin.
+    turn, gap = difference.relative(target[3:], origin[3:], frame=frame).stored(), target[:3] - origin[:3]
+    return Vector(*(rotate_inv(origin[3:], gap) if frame == "body" else gap - displacement(turn, origin[:3])), *turn)
+
+
 def minus(target: Vector, origin: Vector, *, frame: Frame = "body") -> Vector:
-    turn = difference.relative(target[3:], origin[3:], frame=frame).stored()
-    shift = (
-        rotate_inv(origin[3:], target[:3] - origin[:3]) if frame == "body" else target[:3] - rotate(turn, origin[:3])
-    )
-    return nan_unless(finite(shift), log(Vector(*shift.stored(), *turn)))
+    between = relative(target, origin, frame=frame)
+    return nan_unless(finite(between[:3]), log(Vector(*between[:3].stored(), *between[3:])))
 
 
 def sclerp(a: Vector, b: Vector, t: Array) -> Vector:

@@ -6,6 +6,8 @@ a MuJoCo free joint's `qvel`, whose step is `mju.integratePos`.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import DTypeLike
@@ -14,17 +16,50 @@ from jquat._arguments.boundary import public
 from jquat._arguments.dtypes import float_dtype
 from jquat._arguments.errors import naming_errors
 from jquat._arguments.shapes import as_shape
-from jquat._arguments.types import BatchShape, Frame, Mat4, Pose, Quat, Scalar, Vec3, Vec6
+from jquat._arguments.types import (
+    BatchShape,
+    DualQuat,
+    Duration,
+    Frame,
+    Mat4,
+    Outside,
+    PairWeights,
+    PerSample,
+    Pose,
+    PoseKeys,
+    PoseSamples,
+    Quat,
+    QueryTimes,
+    Scalar,
+    StartTime,
+    Times,
+    Vec3,
+    Vec6,
+    Vectors,
+)
 from jquat._base.vectors import basis
 from jquat._tangent import se3
-from jquat.pose import _forms
+from jquat.pose import _curves, _estimation, _forms, _jacobians
 
 # fmt: off
 __all__ = [
-    "identity", "from_parts", "to_parts", "mul", "inv", "apply", "exp", "log", "plus", "minus",
-    "to_matrix", "from_matrix", "adjoint", "sclerp",
+    "identity", "from_parts", "to_parts", "mul", "inv", "apply", "apply_inv", "exp", "log", "plus", "minus", "relative",
+    "to_matrix", "from_matrix", "from_xyzw", "to_xyzw", "from_dual_quat", "to_dual_quat",
+    "adjoint", "left_jacobian", "right_jacobian", "left_jacobian_inv", "right_jacobian_inv",
+    "sclerp", "interpolate", "bspline", "Motion", "mean", "from_point_pairs", "similarity_from_point_pairs",
 ]
 # fmt: on
+
+
+class Motion(NamedTuple):
+    """A `pose` `(..., 7)`, with its `velocity` and `acceleration` `(..., 6)`.
+
+    In both, the linear part is in the world frame and the angular part in the body's.
+    """
+
+    pose: Array
+    velocity: Array
+    acceleration: Array
 
 
 @naming_errors
@@ -152,7 +187,7 @@ def from_matrix(m: Mat4) -> Array:
     """
 
 
-@public(_forms.adjoint)
+@public(_jacobians.adjoint)
 def adjoint(p: Pose) -> Array:
     """Return [[R, hat(x) R], [0, R]], which takes a body twist to the world. `(..., 7) -> (..., 6, 6)`.
 
@@ -169,4 +204,175 @@ def sclerp(a: Pose, b: Pose, t: Scalar) -> Array:
     Examples:
         >>> jq.pose.sclerp(jq.pose.identity(), [0, 2, 0, 0, 0, 0, 1], 0.5)
         Array([1.    , 1.    , 0.    , 0.7071, 0.    , 0.    , 0.7071], dtype=float32)
+    """
+
+
+@public(se3.relative)
+def relative(target: Pose, origin: Pose, *, frame: Frame = "body") -> Array:
+    """Return origin⁻¹ target in the body frame, or target origin⁻¹ in the world. `(..., 7), (..., 7) -> (..., 7)`.
+
+    Nearby poses keep their digits, however far they are from the origin.
+
+    Examples:
+        >>> jq.pose.relative([3, 0, 0, 0, 0, 0, 1], [1, 0, 0, 0, 0, 0, 1])
+        Array([-2., 0., 0., 1., 0., 0., 0.], dtype=float32)
+    """
+
+
+@public(se3.apply_inv)
+def apply_inv(p: Pose, point: Vec3) -> Array:
+    """Return rotate_inv(q, point - x): a world point in the body frame. `(..., 7), (..., 3) -> (..., 3)`.
+
+    Examples:
+        >>> jq.pose.apply_inv([0, 0, 5, 1, 0, 0, 1], [0, 1, 5])
+        Array([1., 0., 0.], dtype=float32)
+    """
+
+
+@public(_forms.from_xyzw)
+def from_xyzw(p: Pose) -> Array:
+    """Return the pose from (x, y, z, qx, qy, qz, qw), the order of TUM, g2o and ROS. `(..., 7) -> (..., 7)`.
+
+    Examples:
+        >>> jq.pose.from_xyzw([1, 2, 3, 0, 0, 0, 1])
+        Array([1., 2., 3., 1., 0., 0., 0.], dtype=float32)
+    """
+
+
+@public(_forms.to_xyzw)
+def to_xyzw(p: Pose) -> Array:
+    """Return (x, y, z, qx, qy, qz, qw), the order of TUM, g2o and ROS. `(..., 7) -> (..., 7)`.
+
+    Examples:
+        >>> jq.pose.to_xyzw([1, 2, 3, 1, 0, 0, 0])
+        Array([1., 2., 3., 0., 0., 0., 1.], dtype=float32)
+    """
+
+
+@public(_forms.from_dual_quat)
+def from_dual_quat(d: DualQuat) -> Array:
+    """Return the pose of a dual quaternion of any length, with each part scalar first. `(..., 8) -> (..., 7)`.
+
+    Examples:
+        >>> jq.pose.from_dual_quat([1, 0, 0, 0, 0, 0.5, 1, 1.5])
+        Array([1., 2., 3., 1., 0., 0., 0.], dtype=float32)
+    """
+
+
+@public(_forms.to_dual_quat)
+def to_dual_quat(p: Pose) -> Array:
+    """Return the unit dual quaternion: q, then (0, position) q / 2. `(..., 7) -> (..., 8)`.
+
+    Examples:
+        >>> jq.pose.to_dual_quat([1, 2, 3, 1, 0, 0, 0])
+        Array([1., 0., 0., 0., 0., 0.5, 1., 1.5], dtype=float32)
+    """
+
+
+@public(_jacobians.left_jacobian)
+def left_jacobian(twist: Vec6) -> Array:
+    """Return the Jl with exp(twist + d) ≈ exp(Jl d) exp(twist). `(..., 6) -> (..., 6, 6)`.
+
+    Examples:
+        >>> jq.pose.left_jacobian([0, 0, 1, 0, 0, 0])[0]
+        Array([1., 0., 0., 0., -0.5, 0.], dtype=float32)
+    """
+
+
+@public(_jacobians.right_jacobian)
+def right_jacobian(twist: Vec6) -> Array:
+    """Return the Jr with exp(twist + d) ≈ exp(twist) exp(Jr d), which is Jl(-twist). `(..., 6) -> (..., 6, 6)`.
+
+    Examples:
+        >>> jq.pose.right_jacobian([0, 0, 1, 0, 0, 0])[0]
+        Array([1., 0., 0., 0., 0.5, 0.], dtype=float32)
+    """
+
+
+@public(_jacobians.left_jacobian_inv)
+def left_jacobian_inv(twist: Vec6) -> Array:
+    """Return Jl⁻¹, which is singular at whole turns. `(..., 6) -> (..., 6, 6)`.
+
+    Examples:
+        >>> jq.pose.left_jacobian_inv([0, 0, 1, 0, 0, 0])[0]
+        Array([1., 0., 0., 0., 0.5, 0.], dtype=float32)
+    """
+
+
+@public(_jacobians.right_jacobian_inv)
+def right_jacobian_inv(twist: Vec6) -> Array:
+    """Return Jr⁻¹, the derivative of log(plus(p, d)) in d at p = exp(twist). `(..., 6) -> (..., 6, 6)`.
+
+    Examples:
+        >>> jq.pose.right_jacobian_inv([0, 0, 1, 0, 0, 0])[0]
+        Array([1., 0., 0., 0., -0.5, 0.], dtype=float32)
+    """
+
+
+@public(_curves.interpolate)
+def interpolate(
+    times: Times, keys: PoseKeys, t: QueryTimes, *, outside: Outside = "nan", max_gap: Duration | None = None
+) -> Array:
+    """Return the pose at each `t`, with the position interpolated linearly and the attitude by slerp.
+
+    `(N,), (..., N, 7), () or (M,) -> (..., 7) or (..., M, 7)`. The options are those of `jquat.interpolate`. For the
+    screw motion between two poses, use `sclerp`.
+
+    Examples:
+        >>> jq.pose.interpolate([0, 2], [[0, 0, 0, 1, 0, 0, 0], [4, 0, 0, 0, 0, 0, 1]], 1)
+        Array([2., 0., 0., 0.7071, 0., 0., 0.7071], dtype=float32)
+    """
+
+
+@public(_curves.bspline)
+def bspline(
+    control: PoseKeys, t: QueryTimes, *, start: StartTime = 0.0, spacing: Duration = 1.0, outside: Outside = "nan"
+) -> Motion:
+    """Return the motion along a cubic B-spline in the position, and another in the attitude.
+
+    `(..., K, 7), () or (M,) -> Motion`, with K ≥ 4. The knots and options are those of `jquat.bspline`.
+
+    Examples:
+        >>> jq.pose.bspline(jq.pose.from_parts(jnp.tri(4, 3, -1), jq.identity()), 0.0).velocity
+        Array([0.5, 0.5, 0., 0., 0., 0.], dtype=float32)
+    """
+
+
+@public(_estimation.mean)
+def mean(p: PoseSamples, weights: PerSample | None = None, *, axis: int = -2) -> Array:
+    """Return the mean position and the chordal mean attitude. `(..., N, 7) -> (..., 7)`.
+
+    Weights are as in `jquat.mean`.
+
+    Examples:
+        >>> jq.pose.mean([[0, 0, 0, 1, 0, 0, 0], [4, 0, 0, -1, 0, 0, 0]], [3, 1])
+        Array([1., 0., 0., 1., 0., 0., 0.], dtype=float32)
+    """
+
+
+@public(_estimation.from_point_pairs)
+def from_point_pairs(source: Vectors, target: Vectors, weights: PairWeights | None = None) -> Array:
+    """Return the pose that minimises Σ weights × |apply(pose, source) - target|².
+
+    `(..., N, 3), (..., N, 3), (..., N) -> (..., 7)`. Weights are as in `jquat.mean`. Derivatives are right for
+    symmetric shapes, where those of an SVD are NaN. For points on one line, the result is one of the best.
+
+    Examples:
+        >>> jq.pose.from_point_pairs(jnp.eye(3), jnp.eye(3) + 2)
+        Array([2., 2., 2., 1., 0., 0., 0.], dtype=float32)
+    """
+
+
+@public(_estimation.similarity_from_point_pairs)
+def similarity_from_point_pairs(
+    source: Vectors, target: Vectors, weights: PairWeights | None = None
+) -> tuple[Array, Array]:
+    """Return the `(pose, scale)` that minimise Σ weights × |apply(pose, scale × source) - target|².
+
+    `(..., N, 3), (..., N, 3), (..., N) -> (..., 7), (...)`. This is Umeyama's problem, and is otherwise like
+    `from_point_pairs`. If the source points coincide, the scale is 1.
+
+    Examples:
+        >>> jq.pose.similarity_from_point_pairs(jnp.eye(3), 3 * jnp.eye(3))[1]
+        Array(3., dtype=float32)
     """

@@ -3,10 +3,11 @@
 import jax.numpy as jnp
 
 from jquat._base.invalid import nan_unless
-from jquat._base.matrices import Matrix, block, matmul
+from jquat._base.length import unit
+from jquat._base.matrices import Matrix, block
 from jquat._base.vectors import Vector, basis, every, finite
-from jquat._rotation import matrix
-from jquat._tangent.jacobians import hat
+from jquat._rotation import matrix, storage
+from jquat._tangent import difference
 
 _LAST_ROW_TOLERANCE = 1e-4  # allows for rounding, and catches a transposed matrix
 
@@ -21,7 +22,19 @@ def from_matrix(m: Matrix) -> Vector:
     return nan_unless(rigid & finite(position) & finite(q[:1]), Vector(*position, *q))
 
 
-def adjoint(p: Vector) -> Matrix:
-    r = matrix.to_matrix(p[3:])
-    top = (Vector(*a, *b) for a, b in zip(r, matmul(hat(p[:3]), r), strict=True))
-    return Matrix(*top, *(Vector(0.0, 0.0, 0.0, *row) for row in r))
+def from_xyzw(p: Vector) -> Vector:
+    return Vector(*p[:3], *storage.from_xyzw(p[3:]))
+
+
+def to_xyzw(p: Vector) -> Vector:
+    return Vector(*p[:3], *storage.to_xyzw(p[3:]))
+
+
+def from_dual_quat(d: Vector) -> Vector:
+    # The dual part is what dq/dt would be if the position were a world-frame rate.
+    return nan_unless(finite(d[4:]), Vector(*difference.angular_rate(d[:4], d[4:], frame="world"), *unit(d[:4])))
+
+
+def to_dual_quat(p: Vector) -> Vector:
+    q = unit(p[3:])
+    return Vector(*q, *difference.derivative(q, p[:3], frame="world"))

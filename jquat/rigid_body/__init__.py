@@ -1,4 +1,4 @@
-"""The rotation of a rigid body under torque.
+"""A rigid body under torque, and a free body under force and torque.
 
 `omega` and `torque` are in the body frame. `inertia` is the full tensor `(..., 3, 3)`; one that is not
 symmetric and positive definite gives NaN.
@@ -9,10 +9,10 @@ from __future__ import annotations
 from jax import Array
 
 from jquat._arguments.boundary import public
-from jquat._arguments.types import Inertia, Quat, Rates, Scalar, StepSizes, Vec3
+from jquat._arguments.types import Inertia, Pose, Quat, Rates, Scalar, StepSizes, Vec3, Vec6, Wrenches
 from jquat.rigid_body import _dynamics
 
-__all__ = ["step", "rollout", "angular_acceleration", "energy", "momentum"]
+__all__ = ["step", "rollout", "free_step", "free_rollout", "angular_acceleration", "energy", "momentum"]
 
 
 @public(_dynamics.step)
@@ -69,4 +69,45 @@ def momentum(q: Quat, omega: Vec3, inertia: Inertia) -> Array:
     Examples:
         >>> jq.rigid_body.momentum([1, 0, 0, 1], [0, 2, 0], jnp.diag(jnp.array([1, 2, 3])))
         Array([-4.,  0.,  0.], dtype=float32)
+    """
+
+
+@public(_dynamics.free_step)
+def free_step(
+    pose: Pose, velocity: Vec6, wrench: Vec6, mass: Scalar, inertia: Inertia, dt: Scalar, *, gravity: Vec3 = (0, 0, 0)
+) -> tuple[Array, Array]:
+    """Return `(pose, velocity)` after `dt`, to second order, for a body whose origin is its centre of mass.
+
+    `(..., 7), (..., 6), (..., 6), (...), (..., 3, 3), (...) -> (..., 7), (..., 6)`. `pose` and `velocity` are a MuJoCo
+    free joint's `qpos` and `qvel`: the linear velocity is in the world frame, and the angular in the body's. `wrench`
+    is a force and then a torque, both fixed in the **body** frame, as a rotor's are. `gravity` is an acceleration in
+    the world frame. The attitude moves as in `step`. A mass that is not positive gives NaN.
+
+    Examples:
+        >>> rest = jq.pose.identity(), jnp.zeros(6)
+        >>> jq.rigid_body.free_step(*rest, jnp.zeros(6), 1, jnp.eye(3), 1, gravity=[0, 0, -10])[0]
+        Array([0., 0., -5., 1., 0., 0., 0.], dtype=float32)
+    """
+
+
+@public(_dynamics.free_rollout)
+def free_rollout(
+    pose0: Pose,
+    velocity0: Vec6,
+    wrenches: Wrenches,
+    mass: Scalar,
+    inertia: Inertia,
+    dt: StepSizes,
+    *,
+    gravity: Vec3 = (0, 0, 0),
+) -> tuple[Array, Array]:
+    """Return `(pose, velocity)` at the start and after each `free_step`, with each wrench held for its step.
+
+    `(..., 7), (..., 6), (..., T, 6), (...), (..., 3, 3), (..., T) -> (..., T + 1, 7), (..., T + 1, 6)`. `dt` may be a
+    scalar. `wrenches` needs more axes than `pose0` and `velocity0`.
+
+    Examples:
+        >>> push = jnp.array([[2, 0, 0, 0, 0, 0]] * 2)
+        >>> jq.rigid_body.free_rollout(jq.pose.identity(), jnp.zeros(6), push, 1, jnp.eye(3), 1)[0][:, 0]
+        Array([0., 1., 4.], dtype=float32)
     """

@@ -9,7 +9,8 @@ from jquat._base.length import unit
 from jquat._base.matrices import Matrix, matvec
 from jquat._base.trajectory import trajectory
 from jquat._base.vectors import Vector, cross, dot, finite
-from jquat._rotation.algebra import mul, rotate
+from jquat._rotation.algebra import displacement, mul, rotate
+from jquat._tangent import se3
 from jquat.rigid_body._inertia import centered, factored, symmetric
 from jquat.rigid_body._tumbling import tumble
 
@@ -28,6 +29,36 @@ def rollout(q0: Vector, omega0: Vector, torques: Vector, inertia: Matrix, dt: Ar
     stepped, tensor = elementwise(step, Vector.of, Vector.of, Vector.of, Matrix.of, jnp.asarray), inertia.array()
     start = nan_safe(unit)(q0).array(), omega0.array()
     return trajectory(lambda state, item: stepped(*state, item[0], tensor, item[1]), start, _by_time(torques, dt))
+
+
+def free_step(
+    pose: Vector, velocity: Vector, wrench: Vector, mass: Array, inertia: Matrix, dt: Array, *, gravity: Vector
+) -> tuple[Vector, Vector]:
+    q, omega = step(pose[3:], velocity[3:], wrench[3:], inertia, dt)
+    # The acceleration is taken to change linearly over the step. A true division lets a weight cancel exactly.
+    specific_force = wrench[:3].map(lambda force: force / mass)
+    before, after = (
+        rotate(pose[3:], specific_force) + gravity,
+        specific_force + displacement(q, specific_force) + gravity,
+    )
+    position = pose[:3] + dt * (velocity[:3] + dt / 6 * (2 * before + after))
+    state = Vector(*position, *q), Vector(*(velocity[:3] + dt / 2 * (before + after)), *omega)
+    return nan_unless((mass > 0) & (mass < jnp.inf) & finite(position), state)
+
+
+def free_rollout(
+    pose0: Vector, velocity0: Vector, wrenches: Vector, mass: Array, inertia: Matrix, dt: Array, *, gravity: Vector
+) -> tuple[Array, Array]:
+    vector, number = Vector.of, jnp.asarray
+    stepped = elementwise(
+        lambda *args: free_step(*args[:-1], gravity=args[-1]), vector, vector, vector, number, Matrix.of, number, vector
+    )
+
+    def advance(state: tuple[Array, Array], item: tuple[Array, Array]) -> tuple[Array, Array]:
+        return stepped(*state, item[0], mass, tensor, item[1], acceleration)
+
+    tensor, acceleration = inertia.array(), gravity.array()
+    return trajectory(advance, (nan_safe(se3.normalize)(pose0).array(), velocity0.array()), _by_time(wrenches, dt))
 
 
 def _by_time(inputs: Vector, dt: Array) -> tuple[Array, Array]:

@@ -86,3 +86,12 @@ def test_a_long_log_keeps_its_resolution_in_float32_mode():
     times = np.r_[0, 1e5 + np.arange(3) / 1024]  # closer than float32 can tell apart
     with jax.enable_x64(False):
         assert_close(yaw(times[1:3] + 1 / 2048, times=times), [0.75, 1.5])
+
+
+@pytest.mark.parametrize("origin", [0, 1.7e9])
+def test_max_gap_blanks_the_inside_of_long_intervals(origin):
+    times, t = origin + np.array([0.1, 0.2, 0.3, 0.7]), origin + np.array([0.15, 0.25, 0.3, 0.31, 0.69, 0.7, 0.8])
+    for x64 in False, True:
+        with jax.enable_x64(x64):
+            gaps = np.isnan(yaw(t, KEYS.copy(), times, max_gap=0.1, outside="hold"))
+        assert gaps.tolist() == [0, 0, 0, 1, 1, 0, 0]

@@ -93,6 +93,13 @@ POSE = ROTATION._replace(
 )
 POSE_MATRIX = MATRIX._replace(draw=lambda rng, batch: pose.to_matrix(POSE.draw(rng, batch)))
 
+POSES = POSE._replace(
+    draw=lambda rng, batch: np.concatenate([rng.normal(size=(*batch, 5, 3)), cluster(rng, batch)], -1),
+    scaled=lambda rng, p: np.concatenate([by_orders(-4, 4)(rng, p[..., :3]), by_orders(-6, 6)(rng, p[..., 3:])], -1),
+)
+POINTS = normal(5, 3, scaled=lambda rng, x: 10 ** rng.uniform(-6, 6, (len(x), 1, 1)) * (x + 100))
+TWIST = normal(6)
+
 TIMES = np.array([0.0, 0.4, 0.7, 1.3, 1.5])
 QUERIES = np.array([0.0, 0.2, 0.7, 1.0, 1.4, 1.5])
 
@@ -209,6 +216,17 @@ CASES = {
     "rigid_body.angular_acceleration": case(rigid_body.angular_acceleration, VECTOR, VECTOR, INERTIA),
     "rigid_body.energy": case(rigid_body.energy, VECTOR, INERTIA),
     "rigid_body.momentum": case(rigid_body.momentum, ROTATION, VECTOR, INERTIA),
+    "rigid_body.free_step": case(
+        rigid_body.free_step, POSE, normal(6, scale=0.2), normal(6, scale=0.2), DURATION, INERTIA, SCALAR, unit=True
+    ),
+    "rigid_body.free_rollout": case(
+        lambda p, wrenches: rigid_body.free_rollout(
+            p, [1] * 6, wrenches, 2, np.diag([1, 2, 3]), 0.1, gravity=[0, 0, -1]
+        ),
+        POSE,
+        normal(5, 6),
+        unit=True,
+    ),
     "pose.from_parts": case(pose.from_parts, VECTOR, ROTATION, unit=True, passes_through=True),
     "pose.to_parts": case(pose.to_parts, POSE),
     "pose.mul": case(pose.mul, POSE, POSE, unit=True),
@@ -222,6 +240,21 @@ CASES = {
     "pose.from_matrix": case(pose.from_matrix, POSE_MATRIX, unit=True),
     "pose.adjoint": case(pose.adjoint, POSE),
     "pose.sclerp": case(pose.sclerp, POSE, POSE, SCALAR, unit=True),
+    "pose.relative": case(pose.relative, POSE, POSE, unit=True),
+    "pose.apply_inv": case(pose.apply_inv, POSE, VECTOR),
+    "pose.from_xyzw": case(pose.from_xyzw, normal(7), passes_through=True),
+    "pose.to_xyzw": case(pose.to_xyzw, normal(7), passes_through=True),
+    "pose.from_dual_quat": case(pose.from_dual_quat, normal(8, any_length=True, zero_is_invalid=True), unit=True),
+    "pose.to_dual_quat": case(pose.to_dual_quat, POSE),
+    "pose.left_jacobian": case(pose.left_jacobian, TWIST),
+    "pose.right_jacobian": case(pose.right_jacobian, TWIST),
+    "pose.left_jacobian_inv": case(pose.left_jacobian_inv, TWIST),
+    "pose.right_jacobian_inv": case(pose.right_jacobian_inv, TWIST),
+    "pose.interpolate": case(lambda keys: pose.interpolate(TIMES, keys, QUERIES, max_gap=1), POSES, unit=True),
+    "pose.bspline": case(lambda control: pose.bspline(control, QUERIES), POSES, unit=True),
+    "pose.mean": case(pose.mean, POSES, WEIGHTS, unit=True),
+    "pose.from_point_pairs": case(pose.from_point_pairs, POINTS, POINTS, WEIGHTS, unit=True),
+    "pose.similarity_from_point_pairs": case(pose.similarity_from_point_pairs, POINTS, POINTS, WEIGHTS, unit=True),
 }
 
 # The same, with intervals that differ by orders of magnitude.

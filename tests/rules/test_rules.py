@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import jquat as jq
-from tests.rules.table import CASES, MAKERS, PAIR_WEIGHTS, POSE, WRAPPERS, draw, floats, results, with_gradient
+from tests.rules.table import CASES, MAKERS, PAIR_WEIGHTS, POSE, POSES, WRAPPERS, draw, floats, results, with_gradient
 from tests.support import assert_close
 
 each_function = pytest.mark.parametrize("name", CASES)
@@ -133,8 +133,8 @@ def test_length_does_not_matter(name):
     ]:
         factors = [np.float32(lengths[i % 2] if kind.any_length else 1) for i, kind in enumerate(kinds)]
         factors = [
-            np.where(np.arange(7)[None] < 3, 1, f) if kind is POSE else f
-            for f, kind in zip(factors, kinds, strict=True)
+            np.where(np.indices(arg.shape)[-1] < 3, 1, f) if kind in (POSE, POSES) else f
+            for f, kind, arg in zip(factors, kinds, args, strict=True)
         ]
         got, got_gradients = with_gradient(name)(*(arg * factor for arg, factor in zip(args, factors, strict=True)))
         if 1e-13 < lengths[0] < 1e13:
