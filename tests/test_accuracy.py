@@ -1,11 +1,13 @@
 """Values and three derivatives against mpmath, forward and reverse, from angle 0 to a half turn."""
 
+import jax
+import mpmath as mp
 import numpy as np
 import pytest
 
 import jquat as jq
 from benchmarks import exact
-from tests.support import directions, quat_of, quats, scipy_of, turn
+from tests.support import assert_close, directions, quat_of, quats, scipy_of, turn
 
 pytestmark = pytest.mark.optimized
 
@@ -103,3 +105,23 @@ def test_error_grows_no_faster_than_the_angle(dtype, rng):
     assert (error <= 2 * np.finfo(dtype).eps * np.linalg.norm(v, axis=-1)).all()
     huge = np.asarray(jq.from_rotvec(rotvecs(rng, np.logspace(5, 18, 50)).astype(dtype)))
     np.testing.assert_allclose(np.linalg.norm(huge, axis=-1), 1, 8 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("reverse", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["forward", "reverse"])
+def test_squash_within_16_eps(reverse, dtype, rng):
+    def formula(v, limit, at):
+        size = mp.norm(v) / limit[0]
+        return [(mp.tanh(size) / size if size else 1) * x for x in v]
+
+    v = rotvecs(rng, np.r_[ANGLES, 0.99, 1.01, 1.99, 5, 30, 50, 1e6])
+    errors = exact.errors_in_eps(jq.squash, formula, [dtype(v), np.ones(len(v), dtype)], reverse=reverse)
+    assert errors.max() <= 16, errors.max(0)
+
+
+def test_squash_bounds_a_vector_of_any_size(dtype):
+    size, axis = dtype([1e-30, 1e10, 1e30, np.finfo(dtype).max]), dtype([[1, 0, -1]])
+    value, pull_back = jax.vjp(jq.squash, size[:, None] * axis, np.full(4, 0.5, dtype))
+    assert_close(value[1:], np.tile(0.5**1.5 * axis, (3, 1)))
+    dv, dlimit = pull_back(np.tile(dtype([1, 0, 0]), (4, 1)))
+    assert_close(dv, [[1, 0, 0], *np.zeros((3, 3))], atol=1e-10)
+    assert_close(dlimit, [0, *[0.5**0.5] * 3])

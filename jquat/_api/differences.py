@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import jax.numpy as jnp
 from jax import Array
+from jax.typing import DTypeLike
 
 from jquat._arguments.boundary import public
-from jquat._arguments.types import Frame, Quat, Scalar, Vec3
-from jquat._tangent import difference, distances
+from jquat._arguments.dtypes import float_dtype
+from jquat._arguments.errors import naming_errors
+from jquat._arguments.types import Frame, Quat, Scalar, Symmetries, Vec3
+from jquat._tangent import bounded, difference, distances, symmetry
 
 
 @public(difference.relative)
@@ -110,4 +114,46 @@ def isclose(a: Quat, b: Quat, *, atol: Scalar = 1e-5) -> Array:
     Examples:
         >>> jq.isclose([1, 0, 0, 0], [-2, 0, 0, 0])
         Array(True, dtype=bool)
+    """
+
+
+@public(bounded.squash)
+def squash(v: Vec3, limit: Scalar) -> Array:
+    """Return limit tanh(|v| / limit) v / |v|: `v` with its length kept below `limit`. `(..., 3), (...) -> (..., 3)`.
+
+    Use it to bound an action or a rate. It keeps the direction, and its Jacobian at 0 is the identity. `limit` is
+    positive and finite.
+
+    Examples:
+        >>> jq.squash([30, 0, 40], 0.5)
+        Array([0.3, 0., 0.4], dtype=float32)
+    """
+
+
+@naming_errors
+def symmetry_group(name: str, dtype: DTypeLike | None = None) -> Array:
+    """Return the rotations that leave a shape looking the same, `(G, 4)`, with the identity first.
+
+    `"T"` is the tetrahedron's 12, `"O"` the cube's 24 and `"I"` the icosahedron's 60. `"C<n>"` is n turns about z, and
+    `"D<n>"` adds n half turns across z, one of them about x. They are the sets of SciPy's `create_group`.
+
+    Examples:
+        >>> jq.symmetry_group("C2")
+        Array([[1., 0., 0., 0.],
+               [0., 0., 0., 1.]], dtype=float32)
+    """
+    return jnp.asarray(symmetry.group_elements(name), float_dtype(dtype))
+
+
+@public(symmetry.nearest_equivalent)
+def nearest_equivalent(q: Quat, target: Quat, group: Symmetries) -> Array:
+    """Return the mul(q, g) that is nearest to `target`, over the rows g of `group`.
+
+    `(..., 4), (..., 4), (G, 4) -> (..., 4)`. Its `distance_sq` to `target` is the loss for a symmetric body: a bowl
+    with Hessian 2 I at each equivalent attitude. In a tie the first row wins, and the gradient is that of this choice.
+
+    Examples:
+        >>> q = jq.nearest_equivalent(jq.from_rotvec([0, 0, 1.5]), jq.identity(), jq.symmetry_group("O"))
+        >>> jq.to_rotvec(q)
+        Array([0., 0., -0.0708], dtype=float32)
     """

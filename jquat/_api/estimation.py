@@ -6,7 +6,7 @@ from jax import Array
 
 from jquat._arguments.boundary import public
 from jquat._arguments.types import Mat3, Metric, PairWeights, PerSample, Quat, Samples, Vec3, Vectors
-from jquat._estimate import directions, means, nearest, pairs
+from jquat._estimate import directions, means, nearest, pairs, spread
 
 
 @public(nearest.nearest_rotation)
@@ -93,4 +93,16 @@ def twist_angle(q: Quat, axis: Vec3) -> Array:
     Examples:
         >>> jq.twist_angle(jq.from_rotvec([0, 0, -0.5]), [0, 0, 1])
         Array(-0.5, dtype=float32)
+    """
+
+
+@public(spread.covariance)
+def covariance(q: Samples, center: Quat, weights: PerSample | None = None, *, axis: int = -2) -> Array:
+    """Return Σ weights × d dᵀ / Σ weights, for d = minus(q, center). `(..., N, 4), (..., 4) -> (..., 3, 3)`.
+
+    It is in the body frame of `center`, in square radians. Weights are as in `mean`.
+
+    Examples:
+        >>> jq.covariance(jq.from_rotvec([[0, 0, 0.5], [0, 0, -0.5]]), jq.identity())[2]
+        Array([0., 0., 0.25], dtype=float32)
     """

@@ -6,7 +6,7 @@ from jax import Array
 
 from jquat._arguments.boundary import public
 from jquat._arguments.types import Axes, Frame, Mat3, Quat, Scalar, Vec3, Vec6
-from jquat._rotation import euler, forms, matrix, rotvec
+from jquat._rotation import davenport, euler, forms, matrix, rotvec
 
 
 @public(rotvec.from_rotvec)
@@ -182,4 +182,30 @@ def to_6d(q: Quat) -> Array:
     Examples:
         >>> jq.to_6d([1, 1, 1, 1])
         Array([0., 1., 0., 0., 0., 1.], dtype=float32)
+    """
+
+
+@public(davenport.from_davenport)
+def from_davenport(angles: Vec3, axes: Mat3, *, intrinsic: bool) -> Array:
+    """Return three turns about the rows of `axes`, ordered as in `from_euler`. `(..., 3), (..., 3, 3) -> (..., 4)`.
+
+    The rows may have any length. The middle one must be at right angles to both others, within 0.001 rad, or the result
+    is NaN.
+
+    Examples:
+        >>> jq.from_davenport([jnp.pi / 2, 0, jnp.pi / 2], jnp.eye(3), intrinsic=False)
+        Array([0.5, 0.5, 0.5, 0.5], dtype=float32)
+    """
+
+
+@public(davenport.to_davenport)
+def to_davenport(q: Quat, axes: Mat3, *, intrinsic: bool) -> Array:
+    """Return the angles for which from_davenport(angles, axes) = ±q. `(..., 4), (..., 3, 3) -> (..., 3)`.
+
+    The outer angles are in [-π, π]. The middle one has SciPy's range, which is π long, holds 0, and ends where the
+    outer axes line up. There, at gimbal lock, the third angle is 0, as in `to_euler`.
+
+    Examples:
+        >>> jq.to_davenport([1, 1, 1, 1], jnp.eye(3), intrinsic=False)
+        Array([1.5708, 0., 1.5708], dtype=float32)
     """

@@ -57,6 +57,14 @@ def _angle_over_sin_jvp(order: int, primals: tuple[Array], tangents: tuple[Array
     return angle_over_sin(*primals, order), angle_over_sin(*primals, order + 1) * tangents[0]
 
 
+def tan_ratio(square: Array, depth: int) -> Array:
+    """Return tan x / x from x², or tanh x / x from -x², by Lambert's continued fraction to `depth` terms."""
+    top = bottom = jnp.ones_like(square)
+    for odd in range(2 * depth - 1, 0, -2):
+        top, bottom = top - square * (1 / (odd * (odd + 2))) * bottom, top
+    return bottom / top
+
+
 def _cos_sqrt_term(n: int) -> Decimal:
     return Decimal((-1) ** n) / math.factorial(2 * n)
 

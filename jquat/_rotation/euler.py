@@ -37,19 +37,19 @@ def to_euler(q: Vector, axes: Axes, *, intrinsic: bool) -> Vector:
     handed = 1 if (j - i) % 3 == 1 else -1
     w, a, b, c = q[0], q[1 + i], q[1 + j], handed * q[4 - i - j]
     planes = (Vector(w, a), Vector(b, c)) if i == last else (Vector(w - b, a + c), Vector(w + b, c - a))
-    first, third = _outer_angles(*planes, spare_first=intrinsic)
+    first, third = outer_angles(*planes, spare_first=intrinsic)
 
     r = inverse_length(q)
     near, far = (length(plane) * r for plane in planes)
     if i == last:
-        middle = _phase((near - far) * (near + far), 2 * near * far)
+        middle = phase((near - far) * (near + far), 2 * near * far)
     else:
-        middle = trimmed(_phase(near * far, 2 * (w * b - a * c) * r * r), -jnp.pi / 2, jnp.pi / 2)
+        middle = trimmed(phase(near * far, 2 * (w * b - a * c) * r * r), -jnp.pi / 2, jnp.pi / 2)
         third = handed * third
     return nan_unless(r > 0, Vector(third, middle, first) if intrinsic else Vector(first, middle, third))
 
 
-def _outer_angles(half_sum: Vector, half_difference: Vector, spare_first: bool) -> tuple[Array, Array]:
+def outer_angles(half_sum: Vector, half_difference: Vector, spare_first: bool) -> tuple[Array, Array]:
     """Return the difference and the sum of two plane vectors' phases.
 
     At gimbal lock one vector vanishes. It then mirrors the other, so that the spare angle is 0.
@@ -61,10 +61,10 @@ def _outer_angles(half_sum: Vector, half_difference: Vector, spare_first: bool) 
         return where(length(v) <= lock * length(other), Vector(x, side * y), direction(v))
 
     (sx, sy), (dx, dy) = or_mirror(half_sum, half_difference), or_mirror(half_difference, half_sum)
-    return _phase(sx * dx + sy * dy, sy * dx - sx * dy), _phase(sx * dx - sy * dy, sy * dx + sx * dy)
+    return phase(sx * dx + sy * dy, sy * dx - sx * dy), phase(sx * dx - sy * dy, sy * dx + sx * dy)
 
 
-def _phase(cos: Array, sin: Array) -> Array:
+def phase(cos: Array, sin: Array) -> Array:
     """Return the angle in [-π, π] of a point on the unit circle."""
     acute = sin * angle_over_sin(1 - sign_of(cos) * cos, 0)
     return jnp.where(cos < 0, sign_of(sin) * jnp.pi - acute, acute)

@@ -19,7 +19,7 @@ from jax import Array
 from jquat._base.implicit import implicit
 from jquat._base.length import unit
 from jquat._base.matrices import Matrix, determinant, diagonal, matmul, matvec, plus_identity, solve, trace, transpose
-from jquat._base.series import cos_sqrt
+from jquat._base.series import cos_sqrt, tan_ratio
 from jquat._base.vectors import Vector, basis, cross, dot, largest, where
 from jquat._rotation.algebra import mul
 from jquat._tangent.jacobians import hat
@@ -40,7 +40,7 @@ def tumble(omega: Vector, inertia: Factored, h: Array) -> tuple[Vector, Vector]:
 
     y = matvec(root, omega)
     span = _tumbling_time(omega, y, coupling, gain, h)
-    half = span / 2 * _tan_ratio(dot(span * omega, span * omega) / 4)
+    half = span / 2 * tan_ratio(dot(span * omega, span * omega) / 4, 4 if h.dtype == jnp.float32 else 7)
     span, half, t = Vector(span, half, half * gain).stored()  # `half` is τ / 2
     change = matvec(inverse, implicit(_half_change, _residual, _newton_step)(y, coupling, t))
 
@@ -73,15 +73,6 @@ def _tumbling_time(omega: Vector, y: Vector, coupling: Matrix, gain: Array, h: A
     wobble = dot(u, matvec(gaps, u)) ** 2 + 2 * dot(drift, matvec(gaps, drift))  # Σ pᵢ², in any frame
     excess = jnp.maximum(dot(h * omega, h * omega) ** 2, wobble)
     return h / jnp.sqrt(jnp.sqrt(jnp.where(excess > 1, excess, 1)))
-
-
-def _tan_ratio(square: Array) -> Array:
-    """Return tan x / x from x² ≤ 1/4, by Lambert's continued fraction."""
-    last = 9 if square.dtype == jnp.float32 else 15  # enough terms to reach rounding
-    top, bottom = jnp.full_like(square, last), jnp.ones_like(square)
-    for odd in range(last - 2, 0, -2):
-        top, bottom = odd * top - square * bottom, top
-    return bottom / top
 
 
 def _half_change(y: Vector, coupling: Matrix, t: Array) -> Vector:

@@ -98,6 +98,12 @@ POSES = POSE._replace(
     scaled=lambda rng, p: np.concatenate([by_orders(-4, 4)(rng, p[..., :3]), by_orders(-6, 6)(rng, p[..., 3:])], -1),
 )
 POINTS = normal(5, 3, scaled=lambda rng, x: 10 ** rng.uniform(-6, 6, (len(x), 1, 1)) * (x + 100))
+DAVENPORT_AXES = Kind(
+    lambda rng, batch: [[1, 0, 0], [0, 1, 0], [0.6, 0, 0.8]] @ MATRIX.draw(rng, batch),
+    any_length=True,
+    zero_is_invalid=True,
+    scaled=by_orders(-6, 6),
+)
 TWIST = normal(6)
 
 TIMES = np.array([0.0, 0.4, 0.7, 1.3, 1.5])
@@ -118,13 +124,18 @@ def steered(q0, omega):
     )
 
 
-def scattered(center, sigma):
+def scattered(function, signature):
     """One draw for the whole batch, so that items can be compared however they are batched."""
-    draw = partial(jq.random_normal, jax.random.key(0))
-    if np.shape(center)[-1:] != (4,) or np.shape(sigma)[-1:] != (3,) or np.ndim(center) == np.ndim(sigma) == 1:
-        return draw(center, sigma)
-    with jax.numpy_rank_promotion("allow"):
-        return jnp.vectorize(draw, signature="(4),(3)->(4)")(center, sigma)
+
+    def call(center, sigma):
+        draw, sigma_shape = partial(function, jax.random.key(0)), (3,) if "(3)" in signature else ()
+        suits = np.shape(center)[-1:] == (4,) and np.shape(sigma)[np.ndim(sigma) - len(sigma_shape) :] == sigma_shape
+        if not suits or (np.ndim(center), np.shape(sigma)) == (1, sigma_shape):
+            return draw(center, sigma)
+        with jax.numpy_rank_promotion("allow"):
+            return jnp.vectorize(draw, signature=signature)(center, sigma)
+
+    return call
 
 
 CASES = {
@@ -189,7 +200,16 @@ CASES = {
     "from_two_vectors": case(jq.from_two_vectors, AXIS, AXIS, unit=True),
     "swing_twist": case(jq.swing_twist, ROTATION, AXIS, unit=True),
     "twist_angle": case(jq.twist_angle, ROTATION, AXIS),
-    "random_normal": case(scattered, ROTATION, VECTOR, unit=True, random=True),
+    "random_normal": case(scattered(jq.random_normal, "(4),(3)->(4)"), ROTATION, VECTOR, unit=True, random=True),
+    "random_igso3": case(scattered(jq.random_igso3, "(4),()->(4)"), ROTATION, SCALAR, unit=True, random=True),
+    "igso3_log_prob": case(jq.igso3_log_prob, ROTATION, ROTATION, DURATION),
+    "covariance": case(jq.covariance, ROTATIONS, ROTATION, WEIGHTS),
+    "squash": case(jq.squash, VECTOR, DURATION),
+    "nearest_equivalent": case(
+        lambda q, target: jq.nearest_equivalent(q, target, np.eye(4, dtype=int)), ROTATION, ROTATION, unit=True
+    ),
+    "from_davenport": case(partial(jq.from_davenport, intrinsic=True), VECTOR, DAVENPORT_AXES, unit=True),
+    "to_davenport": case(partial(jq.to_davenport, intrinsic=False), ROTATION, DAVENPORT_AXES),
     "mju.mulQuat": case(mju.mulQuat, QUATERNION, QUATERNION, passes_through=True),
     "mju.negQuat": case(mju.negQuat, QUATERNION, passes_through=True),
     "mju.mulQuatAxis": case(mju.mulQuatAxis, QUATERNION, VECTOR, passes_through=True),
@@ -283,8 +303,10 @@ MAKERS = {
     "random_uniform": lambda *args: jq.random_uniform(jax.random.key(0), *args),
 }
 
-# These take functions or whole states, and have tests of their own.
+# These take names, functions or whole states, and have tests of their own.
 WRAPPERS = {
+    "symmetry_group",
+    "uniform_grid",
     "mju.qpos_kind",
     *(f"manifold.{name}" for name in jq.manifold.__all__),
     *(f"optim.{name}" for name in ("on_rotations", "least_squares", "minimize")),

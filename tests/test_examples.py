@@ -1,0 +1,49 @@
+"""Each script in `docs/examples/` runs as written, and prints the truth."""
+
+import runpy
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+
+EXAMPLES = Path(__file__).parents[1] / "docs/examples"
+# For each line that a script prints: the true value, and how far from it the result may be.
+TRUTHS = {
+    "kalman_filter": [([0.1, 0.02], [0.01, 0.001]), ([0.05, -0.03, 0.02], 0.008), (0, 2)],  # 3 standard errors
+    "inverse_kinematics": [(1, 0), (0, 1e-3), (1, 2e-3)],
+    "pose_graph": [(10, 8), (1, 0.04), (0, 0.4)],
+    "mppi": [(0, 0.05), (0, 2)],
+    "recovery_policy": [(0, 0.05), (0, 2)],
+    "trajectory_error": [(1800 * 58 / 61, 30), (2.5, 1e-3), (0.01 * 3**0.5, 1e-3), (0.3 * 3**0.5, 0.02)],
+    "orient_a_cube": [(1, 0), (0, 0.5)],
+    "score_model": [([0.5, 0.3, 0.2], 0.06), (0.1, 0.02)],
+}
+
+
+@pytest.fixture(autouse=True)
+def jax_settings():
+    """Examples run under JAX's defaults, and what one changes is put back."""
+    before = {name: jax.config.values[name] for name in ("jax_enable_x64", "jax_default_matmul_precision")}
+    yield
+    for name, value in before.items():
+        jax.config.update(name, value)
+
+
+def test_every_example_is_short_tested_and_shown():
+    pages = "".join(page.read_text() for page in EXAMPLES.glob("*.md"))
+    for script in EXAMPLES.glob("*.py"):
+        assert script.stem in TRUTHS
+        assert f'--8<-- "docs/examples/{script.name}"' in pages
+        assert 30 <= len(script.read_text().splitlines()) <= 60, script
+
+
+@pytest.mark.slow
+@pytest.mark.optimized
+@pytest.mark.parametrize("name", TRUTHS)
+def test_example(name, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
+    for line, (truth, tolerance) in zip(capsys.readouterr().out.splitlines(), TRUTHS[name], strict=True):
+        numbers = np.array(line.rpartition(":")[2].strip(" []").replace("True", "1").split(), float)
+        assert (np.abs(numbers - truth) <= tolerance).all(), line
