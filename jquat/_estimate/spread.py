@@ -23,5 +23,5 @@ def covariance(q: Vector, center: Vector, weights: Array | None, *, axis: int) -
         raise BadValue(f"center has shape {(*center[0].shape, 4)}, but needs {(*sets, 4)}: one for each set") from None
     (q, usable), (center, is_center) = map(replace_invalid, with_rank((q, take(center, None)), rank))
     shares, valid = shares_of(with_rank(weights, rank), usable & is_center)
-    offsets = minus(q, center).stored()
+    offsets = minus(q, center)
     return nan_unless(valid, weighted_mean(outer(offsets, offsets), shares))

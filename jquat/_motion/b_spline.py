@@ -20,7 +20,7 @@ def bspline(
     control: Vector, t: Stamps, *, start: Stamps, spacing: Stamps, outside: Outside
 ) -> tuple[Vector, Vector, Vector]:
     place = locate_among(control, t, start, spacing, outside)
-    control, usable = replace_invalid(unflip(control).stored())
+    control, usable = replace_invalid(unflip(control))
     return motion_at(place, all_four(usable, place), *attitude_spline(control, place))
 
 
@@ -42,7 +42,7 @@ def attitude_spline(control: Vector, place: Place) -> tuple[Vector, Vector, Vect
         step = gather(steps, place.interval + j)
         turn = from_rotvec(blend * step).stored()
         q, omega = mul(q, turn).stored(), (rotate_inv(turn, omega) + rate * step).stored()
-        alpha = (rotate_inv(turn, alpha) + acceleration * step + cross(omega, rate * step)).stored()
+        alpha = rotate_inv(turn, alpha) + acceleration * step + cross(omega, rate * step)
     return q, omega, alpha
 
 

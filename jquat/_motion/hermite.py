@@ -24,8 +24,8 @@ from jquat._tangent.jacobians import left_jacobian_inv_matvec
 def cubic_spline(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside) -> tuple[Vector, Vector, Vector]:
     at_least("keys", times.shape[0], 2)
     place = locate(times, t, outside, keys)
-    keys, usable = replace_invalid(unflip(keys).stored())
-    steps = to_rotvec(relative(later(keys), earlier(keys))).stored()
+    keys, usable = replace_invalid(unflip(keys))
+    steps = to_rotvec(relative(later(keys), earlier(keys)))
     # The intervals of length zero move to the end, where they shape nothing. Spoilt stamps get a stand-in.
     lengths = times.steps()
     lengths = jnp.where(jnp.isfinite(lengths).all() & (lengths > 0).any(), lengths, 1)
@@ -37,7 +37,7 @@ def cubic_spline(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside) ->
     step, h, u = gather(steps, place.interval), place.duration, place.fraction
     opening = h * gather(rates, n)
     closing = (h * left_jacobian_inv_matvec(-step, gather(rates, n + 1))).stored()
-    v = (u * (u * (3 - 2 * u) * step + (1 - u) * ((1 - u) * opening - u * closing))).stored()
+    v = u * (u * (3 - 2 * u) * step + (1 - u) * ((1 - u) * opening - u * closing))
     dv = 6 * u * (1 - u) * step + (1 - u) * (1 - 3 * u) * opening + u * (3 * u - 2) * closing
     omega, alpha = body_rates(v, dv, (6 - 12 * u) * step + (6 * u - 4) * opening + (6 * u - 2) * closing)
     valid = take(usable.all(-1, keepdims=True), jnp.zeros_like(place.interval))

@@ -37,6 +37,6 @@ def _running_product_jvp(
     # Zeros replace the attitudes from a bad step on, so that no NaN flows back to the earlier steps.
     valid = ~jnp.isnan(q[0])
     known = zero_unless(valid, q)
-    swings = then(then(earlier(known), dturns.stored()), conj(later(known)))
+    swings = then(then(earlier(known), dturns), conj(later(known)))
     swung = accumulate(Vector.__add__, then(dq0, conj(take(known, 0)))[1:], swings[1:])
     return q, zero_unless(valid, then(pure(swung), known))

@@ -29,7 +29,7 @@ def bspline(
     control: Vector, t: Stamps, *, start: Stamps, spacing: Stamps, outside: Outside
 ) -> tuple[Vector, Vector, Vector]:
     place = locate_among(control, t, start, spacing, outside)
-    attitudes, usable = replace_invalid(unflip(control[3:]).stored())
+    attitudes, usable = replace_invalid(unflip(control[3:]))
     usable &= finite(control[:3])
     q, omega, alpha = attitude_spline(attitudes, place)
     x, velocity, acceleration = _position_spline(zero_unless(usable, control[:3]), place)
