@@ -3,6 +3,7 @@
 import argparse
 import os
 import platform
+import statistics
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,10 @@ from tqdm import tqdm
 
 from benchmarks import accuracy, costs, figures, speed
 from benchmarks.libraries import Library, load
-from benchmarks.work import COMPOSED, HEADLINE, OTHERS, Work
+from benchmarks.work import KERNELS, OTHERS, PROGRAMS, Work
 from experiments.common.report import publishing
 
-PARTS = ["headline", "others", "costs", "accuracy"]
+PARTS = ["programs", "kernels", "others", "costs", "accuracy"]
 
 
 def table(title: str, rows: Iterable[Mapping[str, Any]]) -> str:
@@ -53,7 +54,7 @@ def main() -> None:
 
     def chosen(works: list[Work]) -> Iterable[Work]:
         peers = list(libraries.values())[1:]
-        raced = [w for w in works if w in COMPOSED or any(w.name in peer.functions for peer in peers)]
+        raced = [w for w in works if w in PROGRAMS or any(w.name in peer.functions for peer in peers)]
         return tqdm([w for w in raced if not args.only or w.name in args.only], leave=False, disable=None)
 
     setting = f"JAX {jax.__version__}, {jax.devices()[0].device_kind}, {os.cpu_count()} {platform.machine()} cores"
@@ -61,19 +62,18 @@ def main() -> None:
     print(text, end="")
     results: dict[str, Any] = {"setting": setting, "missing": missing}
     drawings = {}
-    if "headline" in args.parts:
-        results["headline"] = timed = {
-            w.label: speed.compare(w, libraries, np.float32) for w in chosen(HEADLINE + COMPOSED)
-        }
-        rows = [
-            {"work": label, "mode": mode, "lead": speed.lead(x), **x}
-            for label in timed
-            for mode, x in timed[label].items()
-        ]
-        text += table(f"Nanoseconds per item or step; a plain copy takes {speed.copy_time():.2f}", rows)
-        drawings["speed.png"] = figures.speed(timed, f"float32, {setting}")
+    for part, works in ("programs", PROGRAMS), ("kernels", KERNELS):
+        if part in args.parts and (timed := {w.label: speed.compare(w, libraries, np.float32) for w in chosen(works)}):
+            rows = [
+                {"work": label, "mode": mode, "lead": speed.lead(x), **x}
+                for label in timed
+                for mode, x in timed[label].items()
+            ]
+            mean = statistics.geometric_mean(speed.lead(x) for modes in timed.values() for x in modes.values())
+            text += table(f"The {part}, in nanoseconds per item or step; the leads' geometric mean is {mean:.2f}", rows)
+            results[part], drawings[f"{part}.png"] = timed, figures.speed(timed, f"float32, {setting}")
     if "others" in args.parts:
-        results["leads"] = [leads(work, libraries) for work in chosen(HEADLINE + OTHERS)]
+        results["leads"] = [leads(work, libraries) for work in chosen(KERNELS + OTHERS)]
         text += table("Lead over the fastest peer, forward / with VJP", results["leads"])
     if "costs" in args.parts:
         text += "".join(table(title, measure(libraries)) for title, measure in costs.TABLES.items())

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.libraries import Library
 from benchmarks.timing import race, with_vjp
-from benchmarks.work import HEADLINE, OTHERS, Work, draw, laid_out, program
+from benchmarks.work import KERNELS, OTHERS, Work, draw, laid_out, program
 
 Table = Iterator[dict[str, Any]]
 
@@ -30,7 +30,7 @@ def compiled_gradient(work: Work, library: Library) -> tuple[Callable[[], Any], 
 
 
 def compile_times(libraries: Mapping[str, Library]) -> Table:
-    for work in [*HEADLINE[:5], *OTHERS]:
+    for work in [*KERNELS[:5], *OTHERS]:
         able = {name: library for name, library in libraries.items() if program(work, library)}
         times = {
             name: min(compiled_gradient(work._replace(items=4096), able[name])[1] for _ in range(2)) for name in able
@@ -41,7 +41,7 @@ def compile_times(libraries: Mapping[str, Library]) -> Table:
 
 
 def temporaries(libraries: Mapping[str, Library]) -> Table:
-    for work in (work for work in HEADLINE if work.steps):
+    for work in (work for work in KERNELS if work.steps):
         yield {
             "work": work.label,
             **{name: compiled_gradient(work, lib)[2] / work.size for name, lib in libraries.items()},
@@ -49,7 +49,7 @@ def temporaries(libraries: Mapping[str, Library]) -> Table:
 
 
 def eager_calls(libraries: Mapping[str, Library]) -> Table:
-    for work in HEADLINE[:5]:
+    for work in KERNELS[:5]:
         function = libraries["jquat"].functions[work.name]
         args = laid_out(libraries["jquat"], work.inputs, draw(work._replace(items=8), np.float32))
         times = race({"eager, µs": partial(function, *args), "jitted, µs": partial(jax.jit(function), *args)})
@@ -57,7 +57,7 @@ def eager_calls(libraries: Mapping[str, Library]) -> Table:
 
 
 def growth(libraries: Mapping[str, Library]) -> Table:
-    slerp, _, batch, single = HEADLINE[4:]
+    slerp, _, batch, single = KERNELS[4:]
     pairs = [
         (slerp, slerp._replace(items=10 * slerp.items)),
         (batch, batch._replace(items=10 * batch.items)),

@@ -17,6 +17,7 @@ Functions = dict[str, Callable[..., Any]]
 class Library(NamedTuple):
     functions: Functions
     orders: dict[str, Sequence[int]]  # by kind of array: where in jquat's layout each of its components is
+    compiles_chains_slowly: bool = False  # an unrolled chain's gradient takes it minutes
 
 
 def scanned(step: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
@@ -39,6 +40,7 @@ def jquat() -> Library:
     functions = {name: getattr(jq, name) for name in jq.__all__}
     functions |= {f"pose.{name}": getattr(jq.pose, name) for name in jq.pose.__all__}
     functions |= {name: partial(functions[name], axes="xyz", intrinsic=False) for name in ("from_euler", "to_euler")}
+    functions["pose.jlog"] = lambda p: jq.pose.right_jacobian_inv(jq.pose.log(p))
     return Library(functions | {"integrate": partial(jq.integrate, dt=DT)}, {})
 
 
@@ -69,8 +71,11 @@ def jaxlie() -> Library:
         "pose.to_matrix": lambda p: SE3(p).as_matrix(),
         "pose.from_matrix": lambda m: SE3.from_matrix(m).wxyz_xyz,
         "pose.adjoint": lambda p: SE3(p).adjoint(),
+        "pose.jlog": lambda p: SE3(p).jlog(),
+        "pose.relative": lambda a, b: (SE3(b).inverse() @ SE3(a)).wxyz_xyz,
+        "pose.apply_inv": lambda p, point: SE3(p).inverse() @ point,
     }
-    return Library(with_derived(functions), {"pose": (3, 4, 5, 6, 0, 1, 2)})
+    return Library(with_derived(functions), {"pose": (3, 4, 5, 6, 0, 1, 2)}, compiles_chains_slowly=True)
 
 
 def jax_scipy() -> Library:
@@ -120,7 +125,9 @@ def mjx() -> Library:
         "minus": math.quat_sub,
         "to_matrix": math.quat_to_mat,
     }
-    return Library(with_derived({name: batched(function) for name, function in functions.items()}), {})
+    return Library(
+        with_derived({name: batched(function) for name, function in functions.items()}), {}, compiles_chains_slowly=True
+    )
 
 
 def fastquat() -> Library:
@@ -150,7 +157,7 @@ def fastquat() -> Library:
         "to_matrix": lambda q: wrap(q).to_rotation_matrix(),
         "from_matrix": lambda m: Quaternion.from_rotation_matrix(m).wxyz,
     }
-    return Library(with_derived(functions), {})
+    return Library(with_derived(functions), {}, compiles_chains_slowly=True)
 
 
 def load() -> tuple[dict[str, Library], dict[str, str]]:

@@ -28,7 +28,7 @@ def compare(work: Work, libraries: Mapping[str, Library], dtype: Any) -> Row:
         result = forward[name]()
         expected = np.asarray(result) if expected is None else expected
         _require_agreement(result, laid_out(library, work.output, [expected])[0], work, name)
-        if work.name != "slew step":  # which holds its own gradient
+        if "Jacobian" not in work.name:  # which is a derivative already
             backward[name] = partial(jax.jit(with_vjp(function)), result, *args)
     modes = {"forward": forward, "with VJP": backward}
     timed = {mode: race(calls) for mode, calls in modes.items() if calls}

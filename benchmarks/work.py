@@ -1,16 +1,17 @@
 """The pieces of work that are timed, and their inputs."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 from jax import Array
 
 import jquat as jq
-from benchmarks.libraries import DT, Library
+from benchmarks import programs
+from benchmarks.libraries import Library
 
 ITEMS = 262_144
 
@@ -24,14 +25,18 @@ class Work(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.name}, {self.items:,} × {self.steps:,}" if self.steps else self.name
+        return (
+            f"{self.name}, {self.items:,} × {self.steps:,}"
+            if self.steps
+            else self.name + (f", {self.items:,}" if self in PROGRAMS else "")
+        )
 
     @property
     def size(self) -> int:
         return self.items * max(self.steps, 1)
 
 
-HEADLINE = [
+KERNELS = [
     Work("mul", "quat quat", "quat"),
     Work("rotate", "quat vector"),
     Work("from_rotvec", "vector", "quat"),
@@ -41,9 +46,14 @@ HEADLINE = [
     Work("integrate", "quat series", "quat", 1024, 256),
     Work("integrate", "quat series", "quat", 1, 65_536),
 ]
-COMPOSED = [
+PROGRAMS = [
     Work("closed loop", "quat quat vector", "quat", 1024, 64),
-    Work("slew step", "quat quat series", "plain", 1024, 64),
+    Work("closed loop", "quat quat vector", "quat", 1, 2000),
+    *(Work("shooting", "quat quat thrusts", "plain", *size) for size in ((1024, 50), (32, 200), (1, 500))),
+    Work("joint chain", "series", "plain", 1024, 24),
+    Work("step Jacobian", "quat vector", "plain", 100),
+    Work("edge Jacobians", "quat quat", "plain", 10_000),
+    Work("Kalman filter", "quat series series", "quat", 1, 2000),
 ]
 OTHERS = [
     *(Work(name, "quat", "quat") for name in ("conj", "normalize", "mean")),
@@ -59,7 +69,9 @@ OTHERS = [
     Work("pose.plus", "pose twist", "pose"),
     Work("pose.minus", "pose pose"),
     Work("pose.from_matrix", "pose_matrix", "pose"),
-    *(Work(f"pose.{name}", "pose") for name in ("log", "to_matrix", "adjoint")),
+    *(Work(f"pose.{name}", "pose") for name in ("log", "to_matrix", "adjoint", "jlog")),
+    Work("pose.relative", "pose pose", "pose"),
+    Work("pose.apply_inv", "pose vector"),
 ]
 
 
@@ -85,6 +97,7 @@ def draw(work: Work, dtype: Any) -> list[np.ndarray]:
         "fraction": lambda: rng.uniform(size=batch),
         "twist": lambda: np.concatenate([vector(), vector()], -1),
         "series": lambda: rng.normal(size=(*batch, work.steps, 3)),
+        "thrusts": lambda: 0.02 * rng.normal(size=(*batch, work.steps, 4)),
         "matrix": lambda: jq.to_matrix(quat()),
         "noisy_matrix": lambda: jq.to_matrix(quat()) + 0.1 * rng.normal(size=(*batch, 3, 3)),
         "pose_matrix": lambda: jq.pose.to_matrix(pose()),
@@ -94,30 +107,12 @@ def draw(work: Work, dtype: Any) -> list[np.ndarray]:
 
 def program(work: Work, library: Library) -> Callable[..., Array] | None:
     """Return the work as done with `library`, or None if it lacks the function."""
-    plus, minus, rotate = (library.functions[name] for name in ("plus", "minus", "rotate"))
-
-    def closed_loop(q0: Array, target: Array, bias: Array) -> Array:
-        def advance(q: Array, _: None) -> tuple[Array, None]:
-            return plus(q, DT * (minus(target, q) + rotate(q, bias))), None
-
-        return jax.lax.scan(advance, q0, length=work.steps)[0]
-
-    def slew_step(q0: Array, target: Array, torques: Array) -> Array:
-        """One step of Adam on the torques. All use this plain body model, so that only the kernels differ."""
-        moments, optimizer = jnp.array([2, 3, 4], q0.dtype), optax.adam(0.01)
-
-        def advance(state: tuple[Array, Array], torque: Array) -> tuple[tuple[Array, Array], None]:
-            q, omega = state
-            omega += 0.05 * (torque - jnp.cross(omega, moments * omega)) / moments
-            return (plus(q, 0.05 * omega), omega), None
-
-        def loss(torques: Array) -> Array:
-            (q, omega), _ = jax.lax.scan(advance, (q0, jnp.zeros_like(q0[:, 1:])), torques.swapaxes(0, 1))
-            return jnp.sum(minus(target, q) ** 2 + omega**2)
-
-        return optax.apply_updates(torques, optimizer.update(jax.grad(loss)(torques), optimizer.init(torques))[0])
-
-    return {"closed loop": closed_loop, "slew step": slew_step, **library.functions}.get(work.name)
+    if work.name not in programs.PROGRAMS:
+        return library.functions.get(work.name)
+    if work.name == "joint chain" and library.compiles_chains_slowly:
+        return None
+    one = partial(programs.PROGRAMS[work.name], library.functions, work.steps)
+    return jax.vmap(one) if work.items > 1 else one
 
 
 def laid_out(library: Library, kinds: str, arrays: list[np.ndarray]) -> list[Array]:
