@@ -16,9 +16,7 @@ NAMED = {"vector": VECTOR, "rotation": ROTATION, "pose": POSE}
 
 def groups_of(name: str, x: Any, kinds: Any, kinds_name: str = "kinds") -> Any:
     """Return a tree like the state `x` that holds each leaf's `Group`, having checked the leaf's shape."""
-    # A model can be callable and still be a tree of kinds.
-    if callable(kinds) and all(map(callable, jax.tree.leaves(kinds))):
-        kinds = kinds(x)
+    kinds = _resolved(kinds, x)
 
     def on_branch(path: Any, kind: Any, branch: Any) -> Any:
         group = _group(kinds_name + keystr(path), kind)
@@ -32,8 +30,21 @@ def groups_of(name: str, x: Any, kinds: Any, kinds_name: str = "kinds") -> Any:
     return jax.tree.map_with_path(on_branch, kinds, _up_to(kinds_name, kinds, name, x))
 
 
-def as_state(name: str, x: Any) -> Any:
-    """Return `x` with floating arrays for leaves."""
+def as_state(name: str, x: Any, kinds: Any) -> tuple[Any, Any]:
+    """Return `x` with floating arrays for leaves, and its groups. A rotation or a pose may be a list of numbers."""
+    kinds = _resolved(kinds, x)
+
+    def on_branch(path: Any, kind: Any, branch: Any) -> Any:
+        is_numbers = isinstance(branch, list | tuple) and {np.ndim(leaf) for leaf in jax.tree.leaves(branch)} == {0}
+        if is_numbers and _group("kinds" + keystr(path), kind) != VECTOR:
+            return float_array(name + keystr(path), branch)
+        return as_arrays(name + keystr(path), branch)
+
+    x = jax.tree.map_with_path(on_branch, kinds, _up_to("kinds", kinds, name, x))
+    return x, groups_of(name, x, kinds)
+
+
+def as_arrays(name: str, x: Any) -> Any:
     return jax.tree.map_with_path(lambda path, leaf: float_array(name + keystr(path), leaf), x)
 
 
@@ -57,6 +68,11 @@ def matching(name: str, other: Any, x_name: str, x: Any, groups: Any, *, tangent
 def each(operation: str, groups: Any, *trees: Any) -> Any:
     """Apply one of `Group`'s operations leaf by leaf."""
     return jax.tree.map(lambda group, *leaves: getattr(group, operation)(*leaves), groups, *trees)
+
+
+def _resolved(kinds: Any, x: Any) -> Any:
+    # A model can be callable and still be a tree of kinds.
+    return kinds(x) if callable(kinds) and all(map(callable, jax.tree.leaves(kinds))) else kinds
 
 
 def _group(name: str, kind: Any) -> Group:

@@ -51,7 +51,7 @@ def locate(times: Stamps, t: Stamps, outside: Outside, curves: Vector, max_gap: 
         # Rounding neither makes an interval too long, nor moves a query off its key.
         margin, slack = t.rounding() / 2, rounding + _END_ULPS * max(max_gap.eps, float(jnp.finfo(duration.dtype).eps))
         is_short = duration * (1 - jnp.minimum(slack, 0.25)) <= max_gap.coarse.astype(duration.dtype)
-        ordered &= is_short | (elapsed <= margin) | (times[interval + 1] - t <= margin)
+        ordered &= (max_gap.coarse >= 0) & (is_short | (elapsed <= margin) | (times[interval + 1] - t <= margin))
     return _place(interval, elapsed, duration, ordered, resolved, t.rounding(), rounding, outside, curves)
 
 

@@ -16,7 +16,7 @@ from jax import Array
 from jax.flatten_util import ravel_pytree
 
 from jquat._arguments.errors import BadValue, naming_errors
-from jquat._groups.kinds import as_state, each, groups_of
+from jquat._groups.kinds import as_arrays, as_state, each, groups_of
 
 
 @naming_errors
@@ -83,7 +83,7 @@ def jacobian(
 
         def column(direction: Array) -> Array:
             dx = each("plus_jacobian", call.groups, x, unravel(direction))
-            y, dy = jax.jvp(lambda x: as_state("f(x)", call(x)), (x,), (dx,))
+            y, dy = jax.jvp(lambda x: as_arrays("f(x)", call(x)), (x,), (dx,))
             return ravel_pytree(each("minus_jacobian", groups_of("f(x)", y, out_kinds, "out_kinds"), y, dy))[0]
 
         return call.unwrapped(call.split(jax.vmap(column, out_axes=1)(jnp.eye(zero.size, dtype=zero.dtype)), 1))
@@ -128,8 +128,7 @@ class _Call:
         if len(set(self.positions)) < len(numbers):
             raise BadValue(f"argnums is {argnums}, but needs distinct positions among {len(args)} arguments")
         names = ["x"] if self.is_single else [f"args[{n}]" for n in self.positions]
-        self.x = tuple(as_state(name, args[n]) for name, n in zip(names, self.positions, strict=True))
-        self.groups = tuple(map(groups_of, names, self.x, kinds))
+        self.x, self.groups = zip(*map(as_state, names, [args[n] for n in self.positions], kinds), strict=True)
         self.zeros = each("zero", self.groups, self.x)
 
     def __call__(self, x: tuple[Any, ...]) -> Any:

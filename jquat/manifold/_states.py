@@ -13,10 +13,10 @@ from jax import Array
 from jquat._arguments.contract import require_choice
 from jquat._arguments.dtypes import for_jit, promote
 from jquat._arguments.errors import BadValue, naming_errors
-from jquat._arguments.shapes import conform
+from jquat._arguments.shapes import broadcasts_to, conform
 from jquat._arguments.types import OdeMethod, Scalar, Shape
 from jquat._groups.group import VECTOR, Group
-from jquat._groups.kinds import NAMED, as_state, each, groups_of, matching
+from jquat._groups.kinds import NAMED, as_state, each, matching
 from jquat._groups.product import product
 from jquat._groups.runge_kutta import runge_kutta_step
 
@@ -51,8 +51,8 @@ def zeros(x: Any, kinds: Any) -> Any:
         >>> jq.manifold.zeros((jq.identity(), 1.5), ("rotation", "vector"))
         (Array([0., 0., 0.], dtype=float32), Array(0., dtype=float32))
     """
-    x = as_state("x", x)
-    return each("zero", groups_of("x", x, kinds), x)
+    x, groups = as_state("x", x, kinds)
+    return each("zero", groups, x)
 
 
 @naming_errors
@@ -63,8 +63,7 @@ def plus(x: Any, delta: Any, kinds: Any) -> Any:
         >>> jq.manifold.plus({"q": jq.identity(), "z": 1.0}, {"q": [0, 0, jnp.pi], "z": 2}, {"q": True, "z": False})
         {'q': Array([0., 0., 0., 1.], dtype=float32), 'z': Array(3., dtype=float32)}
     """
-    x = as_state("x", x)
-    groups = groups_of("x", x, kinds)
+    x, groups = as_state("x", x, kinds)
     return each("plus", groups, x, matching("delta", delta, "x", x, groups, tangent=True))
 
 
@@ -76,8 +75,7 @@ def minus(target: Any, origin: Any, kinds: Any) -> Any:
         >>> jq.manifold.minus(jnp.array([3, 0, 0, 0, 1]), jnp.array([1, 1, 0, 0, 0]), jq.manifold.concat(1, "rotation"))
         Array([2.    , 0.    , 0.    , 3.1416], dtype=float32)
     """
-    origin = as_state("origin", origin)
-    groups = groups_of("origin", origin, kinds)
+    origin, groups = as_state("origin", origin, kinds)
     return each("minus", groups, matching("target", target, "origin", origin, groups, tangent=False), origin)
 
 
@@ -97,8 +95,7 @@ def step(
         Array([0. , 0. , 0.5], dtype=float32)
     """
     require_choice("method", method, get_args(OdeMethod))
-    x = as_state("x", x)
-    groups = groups_of("x", x, kinds)
+    x, groups = as_state("x", x, kinds)
     times, _ = promote(
         {"t": for_jit("t", t), "dt": for_jit("dt", dt), "x": jnp.zeros((), jnp.result_type(*jax.tree.leaves(x)))}
     )
@@ -106,6 +103,13 @@ def step(
 
     def checked(t: Array, x: Any) -> Any:
         rates = matching("field(t, x)", field(t, x), "x", x, groups, tangent=True)
-        return jax.tree.map(lambda rate, leaf: rate.astype(leaf.dtype), rates, x)
+        return jax.tree.map_with_path(_like_zero, rates, each("zero", groups, x))
 
     return runge_kutta_step(groups, checked, times["t"], x, times["dt"], method)
+
+
+def _like_zero(path: Any, rate: Array, zero: Array) -> Array:
+    """Return `rate` in its leaf's dtype. It must not add batch axes to that leaf."""
+    if not broadcasts_to(rate.shape, zero.shape):
+        raise BadValue(f"field(t, x){jax.tree_util.keystr(path)} has shape {rate.shape}, but needs {zero.shape}")
+    return rate.astype(zero.dtype)

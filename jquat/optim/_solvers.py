@@ -10,7 +10,10 @@ from jax.flatten_util import ravel_pytree
 
 from jquat._arguments.dtypes import working_dtype
 from jquat._arguments.errors import BadValue, naming_errors
-from jquat._groups.kinds import as_state, groups_of
+from jquat._base.invalid import gradient_only_where
+from jquat._groups.kinds import as_state
+from jquat.optim._problem import Problem
+from jquat.optim._sensitivity import differentiable
 
 
 class Solution(NamedTuple):
@@ -30,7 +33,7 @@ def least_squares(
     args: Any = None,
     *,
     solver: Any = None,
-    max_steps: int = 256,
+    max_steps: int | None = 256,
 ) -> Solution:
     """Minimise ½ ‖residual(x, args)‖² over the state `x`, from `x0`. By default it uses Levenberg-Marquardt.
 
@@ -48,7 +51,13 @@ def least_squares(
 
 @naming_errors
 def minimize(
-    loss: Callable[[Any, Any], Any], x0: Any, kinds: Any, args: Any = None, *, solver: Any = None, max_steps: int = 256
+    loss: Callable[[Any, Any], Any],
+    x0: Any,
+    kinds: Any,
+    args: Any = None,
+    *,
+    solver: Any = None,
+    max_steps: int | None = 256,
 ) -> Solution:
     """Minimise the scalar `loss(x, args)` over the state `x`, from `x0`. By default it uses L-BFGS.
 
@@ -70,14 +79,24 @@ def minimize(
 
 
 def _solve(
-    function: Callable[[Any], Array], x0: Any, kinds: Any, solver: Any, max_steps: int, squares: bool
+    function: Callable[[Any], Array], x0: Any, kinds: Any, solver: Any, max_steps: int | None, squares: bool
 ) -> Solution:
     try:
         from jquat.optim import _optimistix
     except ModuleNotFoundError as error:
         message = f"jquat.optim's solvers need {error.name}: install the extra jquat[solve], or pip install optimistix"
         raise ModuleNotFoundError(message, name=error.name) from None
-    x0 = as_state("x0", x0)
-    widened = jax.tree.map(lambda leaf: leaf.astype(working_dtype(leaf.dtype)), x0)
-    x, *rest = _optimistix.solve(function, widened, groups_of("x0", x0, kinds), solver, max_steps, squares=squares)
-    return Solution(jax.tree.map(lambda leaf, like: leaf.astype(like.dtype), x, x0), *rest)
+    x0, groups = as_state("x0", x0, kinds)
+    start = jax.lax.stop_gradient(jax.tree.map(lambda leaf: leaf.astype(working_dtype(leaf.dtype)), x0))
+    # What `function` closes over becomes explicit, so that its derivative can bypass the iterations.
+    converted, constants = _optimistix.closure_converted(function, start)
+    problem, fixed = Problem(converted, start, groups, squares), jax.lax.stop_gradient(constants)
+    x, steps, converged = _optimistix.iterate(
+        problem, start, fixed, solver, 2**31 - 1 if max_steps is None else max_steps
+    )
+
+    valid = jnp.isfinite(problem.cost(problem.zero, x, fixed))
+    constants = gradient_only_where(valid, constants)
+    x = differentiable(problem, x, constants)
+    narrowed = jax.tree.map(lambda leaf, like: leaf.astype(like.dtype), x, x0)
+    return Solution(narrowed, problem.cost(problem.zero, x, constants), steps, converged & valid)

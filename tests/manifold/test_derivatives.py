@@ -164,6 +164,10 @@ def test_plus_and_minus_are_scipys(rng):
     chex.assert_trees_all_close(jax.tree.map(lambda leaf: leaf[1], many), moved, atol=1e-14)
 
 
+def test_a_rotation_may_be_a_list():
+    assert_close(manifold.plus({"q": [1, 0, 0, 0]}, {"q": [0, 0, 1]}, {"q": True})["q"], turn([0, 0, 1]))
+
+
 X = {"q": ONE, "v": np.zeros(3)}
 MIXED = {"q": "rotation", "v": "vector"}
 
@@ -187,6 +191,7 @@ MIXED = {"q": "rotation", "v": "vector"}
         (lambda: manifold.jacobian(lambda x: x, MIXED, "pose")(X), r"jacobian: f\(x\)\['q'\] has shape"),
         (lambda: manifold.hessian(jq.distance_sq, "rotation", (0, 1))(ONE, ONE), "hessian: kinds is 'rotation'"),
         (lambda: manifold.grad(jq.distance_sq, (True, "pose"), (0, 1))(ONE, ONE), r"grad: args\[1\] has shape"),
+        (lambda: manifold.step(lambda t, x: ONE, 0, 1.0, 1, False), r"field\(t, x\) has shape \(4,\), but needs \(\)"),
         (lambda: manifold.concat(3, "vector"), "concat: a part is 'vector'"),
     ],
 )

@@ -71,6 +71,58 @@ def test_noisy_data_give_scipys_optimum_and_its_derivatives(solve, dtype, rng):
     assert_close(gradient, central_difference(theirs, zero), atol=tolerance)
 
 
+@each_solver
+def test_parts_of_very_different_weight_or_size(solve, rng):
+    goal = np.float32(turn([0.3, 0.5, -1]))
+
+    def run(weight, size):
+        def residual(x, _):
+            return jnp.hstack([jq.minus(x[0], goal), weight * (x[1] / size - 1.234)])
+
+        solution = solve(residual, (jq.identity(), jnp.zeros(3)), (True, False))
+        return jq.distance(solution.x[0], goal), solution.x[1] / size, solution.converged, solution.steps
+
+    with jax.enable_x64(False):
+        weights, sizes = np.float32([1, 30, 300, 1e3, 1e-3, 1, 1]), np.float32([1, 1, 1, 1, 1, 1e-3, 1e3])
+        angles, values, converged, steps = jax.device_get(jax.jit(jax.vmap(run))(weights, sizes))
+    assert converged.all(), steps
+    assert_close(angles, 0, atol=1e-3)
+    assert_close(values, 1.234, atol=1e-3)
+
+
+@each_solver
+def test_a_tiny_number_and_a_narrower_leaf(solve):
+    def residual(x, size):
+        return jnp.hstack([x[0] / size - 1.234, jq.minus(x[1], [1, 0, 0, 0.5]), 0.1 * x[1][3]])
+
+    tiny = jax.jit(jax.vmap(lambda size: solve(lambda x, _: x[None] / size - 1.234, np.float32(0), False)))
+    sizes = np.float32([1e-8, 1e-6, 1e6])
+    assert_close(tiny(sizes).x / sizes, 1.234)
+    assert jax.jit(lambda: solve(residual, (0.0, np.float32(ONE)), (False, True), 1.0))().converged
+
+
+def test_ill_conditioned_problems_in_float32():
+    def line(slope):
+        t = jnp.linspace(1000, 1002, 20)
+        return jq.optim.least_squares(lambda x, _: x[0] + x[1] * t - slope * (t - 1000), jnp.zeros(2), False).x[1]
+
+    def chain_end(anchor):
+        def residual(q, _):
+            return jq.minus(q, jnp.vstack([jq.from_rotvec([0, 0, anchor]), q[:-1]]))
+
+        return jq.to_rotvec(jq.optim.least_squares(residual, jq.identity(60), True).x[-1])[2]
+
+    def stretched(angle):  # the goal is out of reach, so J is singular and the residual's curvature decides
+        def residual(q, _):
+            return jq.rotate(q, [1, 0, 0]).sum(0) - 3 * jnp.array([jnp.cos(angle), jnp.sin(angle), 0])
+
+        return jq.to_rotvec(jq.optim.least_squares(residual, jq.identity(2), True).x[0])[2]
+
+    with jax.enable_x64(False):
+        for function, at in (line, 1.0), (chain_end, 1.0), (stretched, 0.2):
+            assert_close(jnp.array(jax.jit(jax.value_and_grad(function))(at)), [at, 1], atol=2e-3)
+
+
 @pytest.mark.slow
 def test_second_derivatives_of_the_solution(rng):
     def height(v):
@@ -110,7 +162,13 @@ def test_failures_show_and_spoil_no_other_item(solve):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "solver",
-    [optx.Dogleg(1e-9, 1e-9), optx.GaussNewton(1e-9, 1e-9), optx.BFGS(1e-9, 1e-9), optx.NonlinearCG(1e-9, 1e-9)],
+    [
+        optx.Dogleg(1e-9, 1e-9),
+        optx.GaussNewton(1e-9, 1e-9),
+        optx.BFGS(1e-9, 1e-9),
+        optx.NonlinearCG(1e-9, 1e-9),
+        optx.BestSoFarLeastSquares(optx.LevenbergMarquardt(1e-9, 1e-9)),
+    ],
 )
 def test_other_solvers(solver):
     goal = jq.pose.exp([1, 2, 3, 0, 3.1, 0])
