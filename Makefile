@@ -4,7 +4,7 @@ VENV ?= .venv
 RUN := $(VENV)/bin/python
 PYTEST := $(RUN) -m pytest --numprocesses auto --maxprocesses 8
 
-.PHONY: demo test test-all lint bench docs installs
+.PHONY: demo test test-all lint bench bench-gpu-compile docs installs
 
 demo: $(VENV)/has-experiments
 	$(RUN) -m experiments.phase_lag --out out/phase_lag
@@ -25,6 +25,11 @@ lint: $(VENV)/has-lint
 
 bench: $(VENV)/has-bench
 	$(RUN) -m benchmarks $(ARGS)
+
+# XLA's CUDA plugin compiles with no GPU present. It needs Linux, a recent Python, and the JAX of its own version.
+bench-gpu-compile: $(VENV)/has-gpu-compile
+	$(RUN) -m pip install --quiet $$($(RUN) -m pip freeze | sed -n 's/^jax-cuda13-plugin\(==.*\)/jax\1 jaxlib\1/p')
+	JAX_PLATFORMS=cpu $(RUN) -m benchmarks.gpu_compile $(ARGS)
 
 docs: $(VENV)/has-docs
 	$(RUN) -m mkdocs build --strict

@@ -8,9 +8,12 @@ from functools import partial
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
-from benchmarks.libraries import Library
+import jquat as jq
+from benchmarks import programs
+from benchmarks.libraries import DT, Library
 from benchmarks.timing import race, with_vjp
 from benchmarks.work import KERNELS, OTHERS, Work, draw, laid_out, program
 
@@ -38,6 +41,46 @@ def compile_times(libraries: Mapping[str, Library]) -> Table:
         ours, *peers = times.values()
         if peers and work.name != "mean":
             yield {"work": work.name, "jquat, s": ours, "slowest peer, s": max(peers), "ratio": ours / max(peers)}
+
+
+def long_compilations(libraries: Mapping[str, Library]) -> Table:
+    def seconds(function: Callable[..., Any], *args: Any) -> float:
+        jax.clear_caches()
+        start = time.perf_counter()
+        jax.jit(function).lower(*args).compile()
+        return time.perf_counter() - start
+
+    def hessian(library: Library) -> float:
+        reach = jax.hessian(lambda turns: programs.chain(library.functions, len(turns), turns)[2])
+        return seconds(reach, np.zeros((30, 3), np.float32))
+
+    def spline(keys: Any) -> Any:
+        return sum(part.sum() for part in jq.cubic_spline(np.arange(100), keys, np.linspace(0, 99, 1000)))
+
+    yield {
+        "work": "the Hessian of a 30-joint chain",
+        **{x: hessian(libraries[x]) for x in ("jquat", "jaxlie") if x in libraries},
+    }
+    yield {"work": "the gradient of cubic_spline", "jquat": seconds(jax.grad(spline), np.ones((100, 4), np.float32))}
+
+
+def rigid_body_step(_: Mapping[str, Library]) -> Table:
+    moments = np.array([2, 3, 4], np.float32)
+
+    def euler(q: Any, omega: Any, torque: Any) -> tuple[Any, Any]:
+        omega += DT * (torque - jnp.cross(omega, moments * omega)) / moments
+        return jq.plus(q, DT * omega), omega
+
+    def scanned(step: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda q, torques: jax.lax.scan(
+            lambda x, u: (step(*x, u), None), (q, torques[:, 0]), torques.swapaxes(0, 1)
+        )[0]
+
+    args = jax.device_put(draw(Work("", "quat series", items=1024, steps=64), np.float32))
+    ours, plain = scanned(partial(jq.rigid_body.step, inertia=np.diag(moments), dt=DT)), scanned(euler)
+    for mode, wrap, given in ("forward", lambda f: f, args), ("with VJP", with_vjp, [jax.jit(plain)(*args), *args]):
+        times = race({name: partial(jax.jit(wrap(f)), *given) for name, f in (("ours", ours), ("Euler", plain))})
+        yield {"mode": mode, "our time over a plain Euler step's": times["ours"] / times["Euler"]}
 
 
 def temporaries(libraries: Mapping[str, Library]) -> Table:
@@ -80,6 +123,8 @@ def importing(_: Mapping[str, Library]) -> Table:
 TABLES = {
     "Importing jquat after JAX": importing,
     "Tracing and compiling a gradient": compile_times,
+    "Seconds to trace and compile": long_compilations,
+    "rigid_body.step in a scan, 1,024 × 64": rigid_body_step,
     "Bytes of temporaries per step in a gradient": temporaries,
     "One call on 8 items": eager_calls,
     "A gradient's growth with ten times the items or steps": growth,

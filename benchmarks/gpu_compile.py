@@ -74,7 +74,7 @@ def main() -> None:
     (device,) = topologies.get_topology_desc(platform="cuda", target_config=card, topology="1x1x1").devices
 
     def count(function: Callable[..., Any], *args: Any) -> int:
-        placed = jax.sharding.SingleDeviceSharding(device)
+        placed = jax.NamedSharding(jax.sharding.Mesh([device], "gpu"), jax.P())
         types = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=placed), args)
         return launches.count(jax.jit(function).lower(*types).compile().as_text() or "")
 

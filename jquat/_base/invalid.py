@@ -17,10 +17,10 @@ Args = TypeVarTuple("Args")
 
 def nan_unless(valid: Array, values: Tree) -> Tree:
     """Return `values` where `valid`. Elsewhere they are NaN, and pass no gradient back."""
-    # The root of -1, because a NaN constant would trip `jax_debug_nans` on valid input.
+    # Infinity less itself, because a NaN constant would trip `jax_debug_nans` on valid input.
     dtype = jnp.result_type(*jax.tree.leaves(values))
-    nan = jnp.sqrt(jnp.where(valid, dtype.type(1), dtype.type(-1)))
-    return jax.tree.map(lambda value: jnp.where(valid, value, nan), values)
+    infinite = jnp.where(valid, dtype.type(0), dtype.type(jnp.inf))
+    return jax.tree.map(lambda value: jnp.where(valid, value, infinite - infinite), values)
 
 
 def gradient_only_where(valid: Array, values: Tree) -> Tree:

@@ -1,6 +1,7 @@
-"""Repeating an update until it changes nothing beyond rounding."""
+"""Repeating an update: a fixed number of times, or until it changes nothing beyond rounding."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
@@ -8,11 +9,18 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.invalid import nan_unless
-from jquat._base.vectors import Vector, where
+from jquat._base.vectors import Tree, Vector, where
 
 _MOST_ROUNDS = 10_000
 _MOST_ROUNDING = 4096  # in eps: a larger change is never put down to rounding
 _PATIENCE = 6  # rounds of such small changes that double the tolerance
+
+
+def repeat(count: int, update: Callable[[Array, Tree], Tree], start: Tree) -> Tree:
+    """Return `start` after `update(n, ...)` for each n below `count`."""
+    loop = partial(jax.lax.fori_loop, 0, count, update)
+    # A GPU launches kernels for each round of a loop, and fuses the rounds if they are unrolled.
+    return jax.lax.platform_dependent(start, cpu=loop, default=partial(loop, unroll=True))
 
 
 def converge(update: Callable[[Vector], tuple[Vector, Array]], start: Vector) -> Vector:

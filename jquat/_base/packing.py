@@ -3,6 +3,7 @@
 XLA's CPU backend vectorises a kernel that reads by slices and writes by selecting on the index, and
 runs several times slower when it writes by `stack`. Autodiff would transpose a slice into a pad and a
 select into a sum, and lose that. So the two are linear primitives, each the other's transpose.
+On other platforms, packing is a plain `stack`, which XLA cancels against the next kernel's slices.
 """
 
 import math
@@ -55,8 +56,10 @@ def _stack(options: Sequence[Array], axis: int) -> Array:
     shape = list(last.shape)
     shape[axis] = len(options)
     stacked = jnp.broadcast_to(last, shape)
-    # Full size, or XLA hoists the masks out of loops and no longer knows what they hold.
-    index = jnp.zeros_like(stacked, jnp.int32) + jax.lax.broadcasted_iota(jnp.int32, shape, len(shape) + axis)
+    # XLA would hoist the masks out of a loop, and then no longer know what they hold. This zero seems to depend on the
+    # data, so they stay, and LLVM removes it.
+    zero = (stacked == stacked).astype(jnp.int32) >> 1
+    index = zero + jax.lax.broadcasted_iota(jnp.int32, shape, len(shape) + axis)
     for i, option in enumerate(others):
         stacked = jnp.where(index == i, option, stacked)
     return stacked
@@ -89,5 +92,5 @@ def _linear_primitive(name: str, plain: Callable[..., Any], transpose: Callable[
 
 
 _unpack = _linear_primitive("jquat_unpack", _slices, lambda *components: [pack(components)])
-_pack = _linear_primitive("jquat_pack", _selection, unpack)
+_pack = _linear_primitive("jquat_pack", lambda *components: [jnp.stack(components, -1)], unpack)
 mlir.register_lowering(_pack, mlir.lower_fun(_stored_selection, multiple_results=True), platform="cpu")

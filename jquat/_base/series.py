@@ -35,7 +35,7 @@ def cos_sqrt(s: Array, order: int) -> tuple[Array, ...]:
     family = [sign * series(0), jnp.where(near, 1, sign * rest * inverse) * series(1)]
     for k in range(order - 1):
         # From 4 s f'' + 2 f' + f = 0, differentiated k times.
-        recurrence = -((k + 0.5) * family[k + 1] + 0.25 * family[k]) * (inverse * inverse)
+        recurrence = -((k + 0.5) * family[k + 1] + 0.25 * family[k]) * inverse * inverse
         family.append(jnp.where(near, series(k + 2), recurrence))
     return tuple(family)
 

@@ -4,8 +4,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._arguments.types import Metric
-from jquat._base.invalid import nan_unless
-from jquat._base.length import inverse_length, replace_invalid
+from jquat._base.invalid import nan_safe, nan_unless
+from jquat._base.length import replace_invalid, unit
 from jquat._base.matrices import Matrix, plus_identity, trace
 from jquat._base.vectors import Vector
 from jquat._estimate.karcher import karcher_mean
@@ -15,19 +15,24 @@ from jquat._rotation.matrix import matrix_minus_identity
 
 
 def mean(q: Vector, weights: Array | None, *, axis: int, metric: Metric) -> Vector:
-    q, weights = along_last_axis(q, weights, axis)
+    q, lined_up = along_last_axis(q, weights, axis)
+    if weights is None and metric == "chordal":  # no sample is ignored, so an invalid one may spoil the sum
+        units = nan_safe(unit)(q).array()
+        center, solvable = _leading_rotation(units, units)
+        return nan_unless(solvable, center)
     q, usable = replace_invalid(q)
-    shares, valid = shares_of(weights, usable)
+    shares, valid = shares_of(lined_up, usable)
     center = chordal_mean(q, shares)
     return nan_unless(valid, karcher_mean(q, shares, center) if metric == "geodesic" else center)
 
 
 def chordal_mean(q: Vector, shares: Array) -> Vector:
-    return best_rotation(_mean_matrix(q, shares), balanced=True)[0]
+    """Return the mean of valid samples along the last axis."""
+    units = unit(q).array()
+    return _leading_rotation(shares[..., None] * units, units)[0]
 
 
-def _mean_matrix(q: Vector, shares: Array) -> Matrix:
-    """Return Σ shares × to_matrix(q). It is linear in the sum of q qᵀ, which is one matrix product."""
-    r = inverse_length(q)
-    products = jnp.einsum("...ni,...nj->...ij", (shares * r * r * q).array(), q.array(), precision="highest")
-    return plus_identity(matrix_minus_identity(Matrix.of(products)), trace(Matrix.of(products)))
+def _leading_rotation(weighted: Array, units: Array) -> tuple[Vector, Array]:
+    """Return the rotation nearest to Σ weight × to_matrix(q). That is linear in Σ weight × q qᵀ, one matrix product."""
+    products = Matrix.of(jnp.einsum("...ni,...nj->...ij", weighted, units, precision="highest"))
+    return best_rotation(plus_identity(matrix_minus_identity(products), trace(products)), balanced=True)

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.implicit import implicit
+from jquat._base.iteration import repeat
 from jquat._base.length import direction, has_reciprocal, unit
 from jquat._base.matrices import Matrix, entries, matmul, matvec, plus_identity, solve_symmetric, trace, transpose
 from jquat._base.vectors import Number, Vector, basis, dot, largest, where, zero_unless
@@ -90,7 +91,7 @@ def _leading_eigenvector(m: Matrix) -> Vector:
     form = plus_identity(quaternion_products(m), shift - 1)
     rounds = jnp.finfo(shift.dtype).nmant // 2
     triangle = _packed([form[i][j] for i, j in _UPPER])
-    return unit_with_positive_w(largest_row(_symmetric(jax.lax.fori_loop(0, rounds, _fourth_power, triangle))))
+    return unit_with_positive_w(largest_row(_symmetric(repeat(rounds, _fourth_power, triangle))))
 
 
 def _fourth_power(_: Array, packed: list[Array]) -> list[Array]:

@@ -1,16 +1,16 @@
 """Where query times fall among the knots of a curve."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
 from jquat._arguments.errors import BadValue
 from jquat._arguments.stamps import WRAPPED_SPAN, Stamps
 from jquat._arguments.types import Outside
 from jquat._base.broadcasting import with_rank
+from jquat._base.iteration import repeat
 from jquat._base.rounding import minus_multiple, trimmed
 from jquat._base.sequences import take
 from jquat._base.vectors import Vector
@@ -88,12 +88,12 @@ def _bisect(starts: Stamps, t: Stamps) -> Array:
     """Return the position of the last of `starts` that is not after `t`, or 0."""
     last = starts.shape[0] - 1
 
-    def halve(position: Array, stride: Any) -> tuple[Array, None]:
-        further = jnp.minimum(position + stride, last)
-        return jnp.where(t - starts[further] >= 0, further, position), None
+    def halve(done: Array, position: Array) -> Array:
+        further = jnp.minimum(position + jnp.right_shift(jnp.int32(2 ** (rounds - 1)), jnp.int32(done)), last)
+        return jnp.where(t - starts[further] >= 0, further, position)
 
-    strides = 2 ** np.arange(max(last.bit_length(), 1), dtype=np.int32)[::-1]
-    return jax.lax.scan(halve, jnp.zeros_like(t - starts[0], jnp.int32), strides)[0]
+    rounds = max(last.bit_length(), 1)
+    return repeat(rounds, halve, jnp.zeros_like(t - starts[0], jnp.int32))
 
 
 def _check(t: Stamps) -> None:

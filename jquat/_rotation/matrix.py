@@ -1,13 +1,13 @@
 """Rotation matrices."""
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.invalid import nan_unless
 from jquat._base.length import unit
 from jquat._base.matrices import Matrix, determinant, outer, plus_identity, transpose
-from jquat._base.vectors import Vector, dot, every, where
-from jquat._rotation.algebra import unit_with_positive_w
+from jquat._base.vectors import Vector, dot, every, sign_of, where
 
 _TOLERANCE = 0.1  # on the entries of MᵀM - I: a rotation typed to two decimals is well inside
 
@@ -28,7 +28,20 @@ def matrix_minus_identity(products: Matrix) -> Matrix:
 
 
 def from_matrix(m: Matrix) -> Vector:
-    return nan_unless(_is_rotation(m), unit_with_positive_w(largest_row(quaternion_products(m))))
+    row = largest_row(quaternion_products(m))
+    return nan_unless(_is_rotation(m), sign_of(row[0]) * _inverse_root(dot(row, row)) * row)
+
+
+@jax.custom_jvp
+def _inverse_root(square: Array) -> Array:
+    """Return 1 / √square from 3 to 20, by Newton's method. XLA would give `rsqrt` a second pass over the matrices."""
+    root = 0.55 - 0.018 * square
+    for _ in range(5 if square.dtype == jnp.float32 else 6):
+        root += root * (0.5 - 0.5 * square * root * root)
+    return root
+
+
+_inverse_root.defjvp(lambda primals, tangents: jax.jvp(jax.lax.rsqrt, primals, tangents))
 
 
 def quaternion_products(m: Matrix) -> Matrix:
