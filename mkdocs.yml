@@ -13,6 +13,7 @@ validation:
 
 markdown_extensions:
   - pymdownx.superfences
+  - pymdownx.snippets: {check_paths: true}
   - toc: {permalink: true}
 
 plugins:
@@ -29,16 +30,25 @@ plugins:
 
 nav:
   - index.md
+  - tutorial.md
+  - tasks.md
+  - gallery.md
   - Guide:
       - conventions.md
       - derivatives.md
       - choosing.md
+      - states.md
       - control.md
+      - nan.md
       - scale.md
       - recipes.md
       - migrating.md
       - mujoco.md
       - benchmarks.md
+  - Examples:
+      - examples/estimation.md
+      - examples/control.md
+      - examples/learning.md
   - Reference:
       - reference/algebra.md
       - reference/forms.md
@@ -57,6 +67,7 @@ nav:
       - experiments/geometry.md
       - experiments/spline_fit.md
       - experiments/slew.md
+      - experiments/quadrotor.md
       - experiments/learned_control.md
       - experiments/mjx_at_rest.md
       - recordings.md

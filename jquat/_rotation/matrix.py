@@ -29,19 +29,22 @@ def matrix_minus_identity(products: Matrix) -> Matrix:
 
 def from_matrix(m: Matrix) -> Vector:
     row = largest_row(quaternion_products(m))
-    return nan_unless(_is_rotation(m), sign_of(row[0]) * _inverse_root(dot(row, row)) * row)
+    return sign_of(row[0]) * _inverse_root(jnp.where(_is_rotation(m), dot(row, row), -1)) * row
 
 
 @jax.custom_jvp
 def _inverse_root(square: Array) -> Array:
-    """Return 1 / √square from 3 to 20, by Newton's method. XLA would give `rsqrt` a second pass over the matrices."""
+    """Return `rsqrt` from 3 to 20, by Newton's method. XLA would give `rsqrt` a second pass over the matrices."""
     root = 0.55 - 0.018 * square
     for _ in range(5 if square.dtype == jnp.float32 else 6):
         root += root * (0.5 - 0.5 * square * root * root)
-    return root
+    return nan_unless(square > 0, root)
 
 
-_inverse_root.defjvp(lambda primals, tangents: jax.jvp(jax.lax.rsqrt, primals, tangents))
+@_inverse_root.defjvp
+def _inverse_root_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    root = jax.lax.rsqrt(*primals)  # which the backward pass reads many times, so there its own pass is a gain
+    return root, -0.5 * root * (root * (root * tangents[0]))
 
 
 def quaternion_products(m: Matrix) -> Matrix:
