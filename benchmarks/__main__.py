@@ -82,8 +82,8 @@ def main() -> None:
         orders = ["value", "1st", "2nd", "3rd"]
         worst = [
             {"function": function, "library": name, **dict(zip(orders, error.max(0), strict=True))}
-            for function in errors
-            for name, error in errors[function].items()
+            for function, by_library in (errors | accuracy.pose_errors(libraries)).items()
+            for name, error in by_library.items()
         ]
         text += table("Worst error over the angles, in float32 eps", worst)
         drawings["accuracy.png"] = figures.accuracy(errors)

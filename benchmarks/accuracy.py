@@ -27,13 +27,33 @@ def errors(libraries: Mapping[str, Library]) -> dict[str, dict[str, np.ndarray]]
     }
 
 
-def _scalar_first(library: Library, name: str) -> Any:
-    order = np.array(library.orders.get("quat", range(4)))
+def pose_errors(libraries: Mapping[str, Library]) -> dict[str, dict[str, np.ndarray]]:
+    """Return the same for the libraries that have poses."""
+    linear, axes = np.random.default_rng(0).normal(size=(2, len(ANGLES), 3))
+    linear, axes = (x / np.linalg.norm(x, axis=-1, keepdims=True) for x in (linear, axes))
+    angles = np.minimum(ANGLES[:, None], 3)
+    points = {"exp": np.c_[linear, angles * axes], "log": np.c_[linear, np.cos(angles / 2), np.sin(angles / 2) * axes]}
+    return {
+        f"pose.{function}": {
+            name: exact.errors_in_eps(
+                _scalar_first(library, f"pose.{function}", "pose", 7),
+                getattr(exact, f"pose_{function}"),
+                [point.astype("f4")],
+            )
+            for name, library in libraries.items()
+            if "pose.exp" in library.functions
+        }
+        for function, point in points.items()
+    }
+
+
+def _scalar_first(library: Library, name: str, kind: str = "quat", size: int = 4) -> Any:
+    order = np.array(library.orders.get(kind, range(size)))
 
     own = library.functions.get(f"{name} of any length", library.functions[name])
 
     def function(x: Array) -> Array:
-        result = own(x[order] if len(x) == 4 else x)
-        return result[np.argsort(order)] if len(result) == 4 else result
+        result = own(x[order] if len(x) == size else x)
+        return result[np.argsort(order)] if len(result) == size else result
 
     return function

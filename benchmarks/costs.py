@@ -83,6 +83,37 @@ def rigid_body_step(_: Mapping[str, Library]) -> Table:
         yield {"mode": mode, "our time over a plain Euler step's": times["ours"] / times["Euler"]}
 
 
+def tangent_jacobian(_: Mapping[str, Library]) -> Table:
+    """A quadrotor step's A and B at 100 knots, by `manifold.jacobian` and by `jax.jacfwd` of plus and minus."""
+    kinds = ("vector", "rotation", "vector", "vector")
+
+    def step(x: Any, u: Any) -> Any:
+        return programs.quadrotor_step(vars(jq), x, u)
+
+    def by_hand(x: Any, u: Any) -> Any:
+        y = step(x, u)
+
+        def change(d: Any, du: Any) -> Any:
+            z = step((x[0] + d[:3], jq.plus(x[1], d[3:6]), x[2] + d[6:9], x[3] + d[9:]), u + du)
+            return jnp.concatenate([z[0] - y[0], jq.minus(z[1], y[1]), z[2] - y[2], z[3] - y[3]])
+
+        return jax.jacfwd(change, (0, 1))(jnp.zeros(12), jnp.zeros(4))
+
+    *x, u = jax.device_put(draw(Work("", "vector quat vector vector quat", items=100), np.float32))
+    calls, compiling = {}, {}
+    for name, function in {
+        "manifold.jacobian": jq.manifold.jacobian(step, (kinds, False), kinds, (0, 1)),
+        "by hand": by_hand,
+    }.items():
+        jax.clear_caches()
+        start = time.perf_counter()
+        calls[name] = partial(jax.jit(jax.vmap(function)).lower(tuple(x), u).compile(), tuple(x), u)
+        compiling[name] = time.perf_counter() - start
+    yield from (
+        {"way": name, "run, µs": took * 1e6, "compile, s": compiling[name]} for name, took in race(calls).items()
+    )
+
+
 def temporaries(libraries: Mapping[str, Library]) -> Table:
     for work in (work for work in KERNELS if work.steps):
         yield {
@@ -125,6 +156,7 @@ TABLES = {
     "Tracing and compiling a gradient": compile_times,
     "Seconds to trace and compile": long_compilations,
     "rigid_body.step in a scan, 1,024 × 64": rigid_body_step,
+    "A tangent Jacobian": tangent_jacobian,
     "Bytes of temporaries per step in a gradient": temporaries,
     "One call on 8 items": eager_calls,
     "A gradient's growth with ten times the items or steps": growth,
