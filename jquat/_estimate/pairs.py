@@ -3,6 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._base.broadcasting import with_rank
 from jquat._base.invalid import nan_unless
 from jquat._base.length import direction, has_reciprocal
 from jquat._base.matrices import Unpacked, outer
@@ -43,7 +44,7 @@ def _is_largest(x: Array) -> Array:
     """Return a mask of the first largest item along the last axis."""
     if x.shape[-1] == 0:
         return x > 0
-    return jnp.array(jnp.arange(x.shape[-1], dtype=int), ndmin=x.ndim) == x.argmax(-1, keepdims=True)
+    return with_rank(jnp.arange(x.shape[-1], dtype=int), x.ndim) == x.argmax(-1, keepdims=True)
 
 
 def _along_z(v: Vector, chosen: Array) -> tuple[Vector, Vector]:

@@ -14,9 +14,9 @@ def slerp(a: Vector, b: Vector, t: Array) -> Vector:
     ra, rb = inverse_length(a), sign_of(overlap) * inverse_length(b)
     cos_phi = overlap * ra * rb
     across = rb * b - cos_phi * ra * a
-    stretch = t * angle_over_sin(1 - cos_phi, 0)
-    cos, dcos = cos_sqrt(stretch * stretch * _sin_sq(a, b, ra, rb, cos_phi), 1)
-    weight = -2 * dcos * stretch
+    angle_ratio = t * angle_over_sin(1 - cos_phi, 0)  # t φ / sin φ
+    cos, dcos = cos_sqrt(angle_ratio * angle_ratio * _sin_sq(a, b, ra, rb, cos_phi), 1)
+    weight = -2 * dcos * angle_ratio
     # Far extrapolation would magnify what rounding has left of `a` in `across`.
     leftover = jax.lax.stop_gradient(dot(across, a) * ra)
     return (cos - weight * leftover) * ra * a + weight * across

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jquat._arguments.shapes import at_least
 from jquat._arguments.stamps import Stamps
 from jquat._arguments.types import Outside
+from jquat._base.broadcasting import with_rank
 from jquat._base.length import replace_invalid
 from jquat._base.sequences import earlier, gather, later, take
 from jquat._base.vectors import Vector
@@ -30,7 +31,7 @@ def cubic_spline(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside) ->
     lengths = times.steps()
     lengths = jnp.where(jnp.isfinite(lengths).all() & (lengths > 0).any(), lengths, 1)
     order = jnp.argsort(lengths == 0, stable=True)
-    rates = key_rates(gather(steps, order), jnp.array(lengths[order], keys[0].dtype, ndmin=usable.ndim))
+    rates = key_rates(gather(steps, order), with_rank(lengths[order].astype(keys[0].dtype), usable.ndim))
     n = take(jnp.cumsum(lengths > 0) - 1, place.interval)
 
     # Hermite's cubic, in the fraction u of the interval. In this basis nothing cancels at either end.

@@ -40,19 +40,19 @@ def locate(times: Stamps, t: Stamps, outside: Outside, curves: Vector, max_gap: 
     lasting = steps > 0
     first, from_last = (jax.lax.argmax(x, 0, jnp.int32) for x in (lasting, lasting[::-1]))
     interval = jnp.clip(_bisect(*jax.lax.stop_gradient((times[:-1], t))), first, count - 1 - from_last)
-    ordered = jnp.isfinite(steps).all() & lasting.any()
-    duration = jnp.where(ordered, take(steps, interval), 1)
+    usable = jnp.isfinite(steps).all() & lasting.any()
+    duration = jnp.where(usable, take(steps, interval), 1)
 
     rounding = max(times.eps, t.eps) * jnp.maximum(jnp.abs(times.reading[0]), jnp.abs(times.reading[-1])) / duration
     resolved = t.resolves((times[-1] - times[0]) / count)
     elapsed = t - times[interval]
-    ordered &= _is_unwrapped(t, elapsed, duration, times.may_wrap)
+    usable &= _is_unwrapped(t, elapsed, duration, times.may_wrap)
     if max_gap is not None:
         # Rounding neither makes an interval too long, nor moves a query off its key.
         margin, slack = t.rounding() / 2, rounding + _END_ULPS * max(max_gap.eps, float(jnp.finfo(duration.dtype).eps))
         is_short = duration * (1 - jnp.minimum(slack, 0.25)) <= max_gap.coarse.astype(duration.dtype)
-        ordered &= (max_gap.coarse >= 0) & (is_short | (elapsed <= margin) | (times[interval + 1] - t <= margin))
-    return _place(interval, elapsed, duration, ordered, resolved, t.rounding(), rounding, outside, curves)
+        usable &= (max_gap.coarse >= 0) & (is_short | (elapsed <= margin) | (times[interval + 1] - t <= margin))
+    return _place(interval, elapsed, duration, usable, resolved, t.rounding(), rounding, outside, curves)
 
 
 def locate_uniform(start: Stamps, spacing: Stamps, count: int, t: Stamps, outside: Outside, curves: Vector) -> Place:
@@ -60,8 +60,8 @@ def locate_uniform(start: Stamps, spacing: Stamps, count: int, t: Stamps, outsid
     _check(t)
     t = t.widened_for(start).widened_for(spacing)
     start, spacing = start.widened_for(t), spacing.widened_for(t)
-    ordered = (spacing.coarse > 0) & (spacing.coarse < jnp.inf)
-    duration = jnp.where(ordered, spacing.coarse, 1)
+    usable = (spacing.coarse > 0) & (spacing.coarse < jnp.inf)
+    duration = jnp.where(usable, spacing.coarse, 1)
 
     def elapsed(whole: Array) -> Array:
         return minus_multiple(t.coarse - start.coarse, whole, duration) + (t.fine - start.fine - whole * spacing.fine)
@@ -76,12 +76,12 @@ def locate_uniform(start: Stamps, spacing: Stamps, count: int, t: Stamps, outsid
     rounding = max(start.eps, spacing.eps, t.eps) * size + float(jnp.finfo(duration.dtype).eps)
     resolved = t.resolves(duration) & start.resolves(duration)
     if spacing.may_wrap:
-        ordered &= count * duration <= WRAPPED_SPAN
+        usable &= count * duration <= WRAPPED_SPAN
     if t.may_wrap:
-        ordered &= start.reading + count * duration < 2 * WRAPPED_SPAN
-    ordered &= _is_unwrapped(t, elapsed(whole), duration, start.may_wrap)
-    doubt = t.rounding() + start.rounding()
-    return _place(whole.astype(int), elapsed(whole), duration, ordered, resolved, doubt, rounding, outside, curves)
+        usable &= start.reading + count * duration < 2 * WRAPPED_SPAN
+    usable &= _is_unwrapped(t, elapsed(whole), duration, start.may_wrap)
+    uncertainty = t.rounding() + start.rounding()
+    return _place(whole.astype(int), elapsed(whole), duration, usable, resolved, uncertainty, rounding, outside, curves)
 
 
 def _bisect(starts: Stamps, t: Stamps) -> Array:
@@ -110,20 +110,21 @@ def _place(
     interval: Array,
     elapsed: Array,
     duration: Array,
-    ordered: Array,
+    usable: Array,
     resolved: Array,
-    doubt: Array,
+    uncertainty: Array,
     rounding: Array,
     outside: Outside,
     curves: Vector,
 ) -> Place:
+    """`uncertainty` is the query's rounding as a time, and `rounding` the knots' as a fraction of the interval."""
     known = jnp.isfinite(elapsed)
     fraction = jnp.where(known, elapsed, 0) / duration
     excess = jnp.maximum(-fraction, fraction - 1)
     beyond = excess > jnp.minimum(_END_ULPS * rounding, 0.5)
     held = beyond & (outside == "hold")
     # However coarse a query is, it can be held if it is beyond the end by more than its rounding.
-    valid = ordered & known & ~(beyond & (outside == "nan")) & (resolved | (held & (excess * duration > doubt)))
+    valid = usable & known & ~(beyond & (outside == "nan")) & (resolved | (held & (excess * duration > uncertainty)))
     if outside != "extrapolate":
         fraction = jnp.where(beyond, jax.lax.stop_gradient(jnp.clip(fraction, 0, 1)), trimmed(fraction, 0, 1))
 

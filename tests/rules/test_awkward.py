@@ -8,7 +8,7 @@ import jax
 import numpy as np
 import pytest
 
-from tests.rules.table import CASES, UNEVEN_CASES, with_gradient
+from tests.rules.table import CASES, UNEVEN_CASES, WEIGHTS, with_gradient
 from tests.support import directions
 
 EPS = np.finfo(np.float32).eps
@@ -25,7 +25,10 @@ def sizes(array):
 def test_float32_keeps_its_digits(name, rng):
     kinds = (CASES | UNEVEN_CASES)[name].kinds
     args = [np.float32(kind.scaled(rng, np.asarray(kind.draw(rng, (ITEMS,))))) for kind in kinds]
-    lengths = [np.linalg.norm(arg, axis=-1, keepdims=True) if arg.ndim > 1 else np.abs(arg) for arg in args]
+    lengths = [
+        np.abs(arg) if arg.ndim == 1 or kind == WEIGHTS else np.linalg.norm(arg, axis=-1, keepdims=True)
+        for kind, arg in zip(kinds, args, strict=True)
+    ]
 
     def run(args):
         """Each gradient is for a relative change, so that all are in the units of the result."""
