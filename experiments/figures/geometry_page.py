@@ -42,9 +42,17 @@ PAGE = Template("""<!doctype html>
   main, #charts { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)) }
   #view { height: 540px }
   #charts > div { height: 270px; grid-column: span 2 }
-  #charts > div:first-child:nth-last-child(3), #charts > div:nth-child(2):not(:last-child) {
-    grid-column: span 1 }
+  @media (min-width: 600px) {
+    #charts > div:first-child:nth-last-child(3), #charts > div:nth-child(2):not(:last-child) {
+      grid-column: span 1 } }
   @media (max-width: 800px) { main { display: block } #view { height: 90vw } }
+  @media (width < 600px) {
+    nav a { padding: .4em .6em }
+    #controls { flex-wrap: wrap; gap: .4em .6em }
+    #name { flex: 1 }
+    #position { width: auto }
+    #slider { order: 1; flex-basis: 100%; height: 2em; margin: 0 }
+    #readout { min-height: 4.2em } }
 </style>
 <h1>The geometry of rotations</h1>
 <nav></nav>
@@ -75,7 +83,12 @@ function draw() {
       for (const key in moving) trace[key] = moving[key][frame];
       return trace;
     });
-    Plotly.react(element, data, {...layout, uirevision: "keep the camera"}, config);
+    // Plotly records the camera only when a mouse button is let go, so a redraw would undo a touch or an
+    // unfinished drag. It has no public way to ask where the camera is now.
+    const camera = element._fullLayout?.scene?._scene?.getCamera();
+    const current = structuredClone(layout);
+    if (camera) current.scene.camera = camera;
+    Plotly.react(element, data, current, config);
   }
 }
 

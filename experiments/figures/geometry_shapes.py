@@ -90,12 +90,14 @@ def view(*traces: Trace, eye: ArrayLike, reach: tuple[float, ...] = (1.5, 1.5, 1
         "aspectmode": "manual",
         "aspectratio": dict(zip("xyz", reach, strict=True)),
         "camera": {"eye": dict(zip("xyz", np.asarray(eye).tolist(), strict=True))},
+        "dragmode": "orbit",  # a turntable ignores drags for 0.5 s after each redraw, so throughout Play
         "hovermode": False,
     }
     for axis, size in zip("xyz", reach, strict=True):
         scene[f"{axis}axis"] = {"visible": False, "range": [-size, size]}
     margin = dict.fromkeys("lrtb", 0)
-    return {"traces": traces, "layout": {"scene": scene, "margin": margin, "legend": {"x": 0, "y": 1}}}
+    legend = {"x": 0, "y": 1, "bgcolor": "rgba(0,0,0,0)"}  # on a phone it overlaps the scene
+    return {"traces": traces, "layout": {"scene": scene, "margin": margin, "legend": legend}}
 
 
 def extent(traces: tuple[Trace, ...], axis: str) -> list[float]:

@@ -1,10 +1,13 @@
 import json
+import os
 import re
+import shutil
 from html.parser import HTMLParser
 
 import jax
 import numpy as np
 import pytest
+from playwright.sync_api import sync_playwright
 from plotly.offline import get_plotlyjs
 
 from experiments import geometry
@@ -148,3 +151,54 @@ def test_the_drawn_body_follows_its_quaternion(sections, frames):
     skin = next(t for t in sections["double_cover"]["view"]["traces"] if t["type"] == "mesh3d")["moving"]
     expected = np.exp(1j * frames["double_cover"]["angle"])[:, None] * (DART[:, 0] + 1j * DART[:, 1])
     assert_close(np.array(skin["x"]) + 1j * np.array(skin["y"]), expected, atol=2e-5)
+
+
+@pytest.fixture
+def phone():
+    """An empty tab of headless Chromium, 390 px wide."""
+    chromium = shutil.which(os.environ.get("CHROMIUM", "chromium"))
+    if not chromium:
+        pytest.fail("Chromium was not found: put `chromium` on PATH, or set CHROMIUM to the browser's path")
+    with sync_playwright() as playwright:
+        # SwiftShader draws WebGL without a GPU.
+        flags = ["--disable-quic", "--disable-gpu", "--enable-unsafe-swiftshader"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
+        yield browser.new_page(viewport={"width": 390, "height": 844}, offline=True)
+        browser.close()
+
+
+def test_the_page_works_at_a_phones_width(phone, out, sections):
+    errors = []
+    phone.on("pageerror", lambda error: errors.append(error))
+    phone.goto((out / "geometry.html").as_uri() + "#order")
+    # The longest labels with three charts, then a tab with two. Each takes seconds without a GPU.
+    for section in (sections["order"], sections["euler_lag"]):
+        phone.get_by_role("link", name=section["title"]).click()
+        phone.get_by_text(section["readouts"][section["start"]]).wait_for()
+        assert phone.locator("#charts .svg-container").count() == len(section["charts"])
+        for part in phone.locator("#slider, .svg-container").all():
+            box = part.bounding_box()
+            assert 300 < box["width"] <= 390 - box["x"], section["title"]
+        assert phone.evaluate("document.documentElement.scrollWidth") == 390
+
+    def eye():
+        return phone.evaluate("Object.values(byId('view')._fullLayout.scene._scene.getCamera().eye)")
+
+    def play_on():
+        for _ in range(2):
+            phone.wait_for_function("old => byId('position').textContent != old", arg=phone.inner_text("#position"))
+
+    start = eye()
+    phone.get_by_role("button", name="Play").click()
+    box = phone.locator("#view").bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    phone.mouse.move(x, y)
+    phone.mouse.down()
+    phone.mouse.move(x + 60, y, steps=2)
+    play_on()  # frames are drawn while the button is still down
+    dragged = eye()
+    phone.mouse.up()
+    play_on()
+    assert np.linalg.norm(np.subtract(dragged, start)) > 0.1
+    assert_close(eye(), dragged, atol=1e-3)
+    assert not errors
