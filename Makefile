@@ -32,7 +32,8 @@ bench-gpu-compile: $(VENV)/has-gpu-compile
 	JAX_PLATFORMS=cpu $(RUN) -m benchmarks.gpu_compile $(ARGS)
 
 docs: $(VENV)/has-docs
-	$(RUN) -m mkdocs build --strict
+	$(RUN) -m experiments.geometry --out docs/interactive
+	$(RUN) -m zensical build --clean --strict
 
 installs:
 	PYTHON=$(PYTHON) .ci/installs

@@ -1,23 +1,31 @@
+# Zensical builds the site from this file: `make docs`.
 site_name: jquat
 site_description: Differentiable rotations for JAX
 use_directory_urls: false  # so that the site also opens from disk
 
 theme:
-  name: material
   font: false
   features: [content.code.copy, navigation.sections]
 
+extra:
+  polyfills: [assets/iframe-worker.js]  # or the offline search would fetch it from a CDN
+
+extra_javascript: [assets/copy.js]
+
 validation:
-  omitted_files: warn
   anchors: warn
 
 markdown_extensions:
+  - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences
   - pymdownx.snippets: {check_paths: true}
   - toc: {permalink: true}
 
 plugins:
-  - search
+  - search:
+      # Split names at underscores, so that "xyzw" finds from_xyzw. SciPy's as_* stay whole: "as" is on every page.
+      separator: '[\s\-,:!=\[\]()\\"`/]+|\.(?!\d)|(?<!\bas)_'
+  - offline
   - mkdocstrings:
       handlers:
         python:
@@ -26,6 +34,7 @@ plugins:
             separate_signature: true
             show_root_full_path: false
             show_root_heading: true
+            show_signature_annotations: true
             show_source: false
 
 nav:
