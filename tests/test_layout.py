@@ -36,3 +36,8 @@ def test_every_function_is_in_the_reference_with_shapes_and_an_example():
         assert (module or name) in listed, name
         assert ">>>" in docstring, name
         assert re.search(r"`\((\.\.\.|\*shape|[NGmn],)", docstring), name
+
+
+def test_the_site_lists_every_page():
+    listed = set(re.findall(r"(\S+\.md)$", (ROOT / "mkdocs.yml").read_text(), re.MULTILINE))
+    assert listed == {page.relative_to(ROOT / "docs").as_posix() for page in ROOT.glob("docs/**/*.md")}
