@@ -1,1 +1,1 @@
-"""The parts of `gyro_fit` around its model: simulation, windows, checks and the summary."""
+"""The parts of `gyro_fit` around its model: simulation, stages, preconditioning, checks and the report."""

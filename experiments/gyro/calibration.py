@@ -1,5 +1,6 @@
-"""The parameters of a gyroscope's calibration."""
+"""The parameters of a gyroscope's calibration, and the model that uses them."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,14 @@ class Calibration(NamedTuple):
             "mounting": self.mounting,
             "clock_offset": self.clock_offset,
         }
+
+
+class Model(NamedTuple):
+    """The functions of `gyro_fit` that the checks and the report evaluate too."""
+
+    body_rates: Callable[..., Any]
+    alignment: Callable[..., Any]
+    residuals: Callable[..., Any]
 
 
 NAMES = [f"{name} {axis}" for name in ("bias", "scale", "mounting") for axis in "xyz"] + ["clock_offset"]

@@ -24,13 +24,25 @@ def horizon_weights(angles: np.ndarray) -> np.ndarray:
     return 1 / np.sqrt(len(squares) * squares)[:, None, None]
 
 
-def expansion(residuals: Residuals, params: np.ndarray, data: Windows, weights: np.ndarray, pull: np.ndarray) -> Any:
+def expansion(residuals: Residuals, params: np.ndarray, data: Windows, weights: np.ndarray, ridge: np.ndarray) -> Any:
     """Return the loss, its gradient and its Gauss-Newton Hessian, one axis at a time to spare memory."""
     jacobian = np.empty((len(params), 3 * data.starts.size))
     for row, axis in zip(jacobian, np.eye(len(params)), strict=True):
         errors, row[:] = (np.ravel(weights * np.asarray(x)) for x in _slope(residuals, params, axis, data))
-    value = errors @ errors + pull @ params**2
-    return value, 2 * (jacobian @ errors + pull * params), 2 * (jacobian @ jacobian.T + np.diag(pull))
+    value = errors @ errors + ridge @ params**2
+    return value, 2 * (jacobian @ errors + ridge * params), 2 * (jacobian @ jacobian.T + np.diag(ridge))
+
+
+def precondition(
+    residuals: Residuals, params: np.ndarray, data: Windows, weights: np.ndarray, ridge: np.ndarray
+) -> tuple[np.ndarray, float, np.ndarray]:
+    """Return a basis in which the Gauss-Newton Hessian is the identity, the loss, and its gradient in that basis.
+
+    Without it, the parameters' effects on the loss differ by many orders of magnitude.
+    """
+    value, gradient, hessian = expansion(residuals, params, data, weights, ridge)
+    basis = np.linalg.inv(np.linalg.cholesky(hessian)).T
+    return basis, value, gradient @ basis
 
 
 @partial(jax.jit, static_argnums=0)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from functools import cache, partial
 from pathlib import Path
 
 import jax
@@ -13,11 +14,16 @@ from experiments import gyro_fit, recordings
 from experiments.gyro.calibration import NAMES, Calibration
 from experiments.gyro.checks import rms, undetermined
 from experiments.gyro.glitches import dropped_times
+from experiments.gyro.report import open_loop_error
 from experiments.gyro.simulation import TRUTH, simulate
+from experiments.gyro.stages import without_glitches
 from experiments.gyro.summary import print_summary
+from experiments.gyro.validation import checked_fit
+from experiments.gyro_fit import MODEL
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 CLOSE = Calibration(bias=1e-3, log_scale=1e-3, mounting=1e-3, clock_offset=2e-4).to_vector()
+calibrate = partial(checked_fit, gyro_fit.fit, MODEL)
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +45,7 @@ def load(folder):
 
 
 def assert_recovers(recording, truth):
-    fitted, standard_errors = gyro_fit.calibrate(recording)
+    fitted, standard_errors = calibrate(recording)
     np.testing.assert_array_less(np.abs(fitted.to_vector() - truth.to_vector()), CLOSE)
     assert undetermined(standard_errors) == []
     return fitted
@@ -76,7 +82,7 @@ def test_gaps_in_both_files_a_late_start_and_lost_tracking():
     attitudes = attitudes * random.choice([-1, 1], (len(attitudes), 1))
     attitudes[reference_times < 4] = np.nan
     recording = gyro_fit.Recording(imu_times[imu], gyro[imu], reference_times[reference], attitudes[reference])
-    times, errors = gyro_fit.open_loop_error(recording, assert_recovers(recording, TRUTH))
+    times, errors = open_loop_error(MODEL, recording, assert_recovers(recording, TRUTH))
     assert times[0] == pytest.approx(4, abs=0.01)
     assert not np.any(np.abs(times - 20) < 1.4)
     assert rms(errors) < 0.15
@@ -92,7 +98,7 @@ def test_a_long_slow_log_whose_raw_error_folds_many_times():
 def test_a_wandering_bias_does_not_bend_scale_or_mounting():
     recording = simulate(duration=80.0)
     wander = 0.004 * np.sin(2 * np.pi * recording.imu_times[:, None] / 80 + np.arange(3))
-    fitted, _ = gyro_fit.calibrate(recording._replace(gyro=recording.gyro + wander))
+    fitted, _ = calibrate(recording._replace(gyro=recording.gyro + wander))
     np.testing.assert_allclose(fitted.log_scale, TRUTH.log_scale, atol=3e-3)
     np.testing.assert_allclose(fitted.mounting, TRUTH.mounting, atol=3e-3)
 
@@ -106,7 +112,7 @@ def test_a_wandering_bias_does_not_bend_scale_or_mounting():
     ids=["one axis", "at rest"],
 )
 def test_what_the_motion_leaves_free_is_named_and_the_rest_is_right(sway, free, known):
-    fitted, standard_errors = gyro_fit.calibrate(simulate(sway=sway))
+    fitted, standard_errors = calibrate(simulate(sway=sway))
     named = set(undetermined(standard_errors))
     assert free <= named
     assert not known & named
@@ -139,6 +145,19 @@ def gapped():
         return recording, rows
 
 
+@pytest.fixture(scope="module")
+def fit_without(gapped):
+    """The calibration with the rows at one place deleted, fitted once for each place."""
+    recording, rows = gapped
+
+    @cache
+    def fit(place):
+        times, attitudes = (np.delete(series, rows[place], axis=0) for series in recording[2:])
+        return calibrate(recording._replace(reference_times=times, attitudes=attitudes))[0]
+
+    return fit
+
+
 @pytest.mark.parametrize(
     ("place", "degrees"),
     [
@@ -152,14 +171,12 @@ def gapped():
         ("last", 90),
     ],
 )
-def test_a_glitch_is_left_out_and_does_not_bend_the_calibration(gapped, place, degrees):
+def test_a_glitch_is_left_out_and_does_not_bend_the_calibration(gapped, fit_without, place, degrees):
     recording, rows = gapped
     spoilt = glitched(recording, rows[place], degrees)
     fitted = assert_recovers(spoilt, TRUTH)
-    times, attitudes = (np.delete(series, rows[place], axis=0) for series in recording[2:])
-    without, _ = gyro_fit.calibrate(recording._replace(reference_times=times, attitudes=attitudes))
-    np.testing.assert_array_less(np.abs(fitted.to_vector() - without.to_vector()), CLOSE / 100)
-    dropped = dropped_times(spoilt, gyro_fit.without_glitches(spoilt, fitted))
+    np.testing.assert_array_less(np.abs(fitted.to_vector() - fit_without(place).to_vector()), CLOSE / 100)
+    dropped = dropped_times(spoilt, without_glitches(MODEL, spoilt, fitted))
     np.testing.assert_array_equal(dropped, recording.reference_times[rows[place]])
 
 
@@ -171,7 +188,7 @@ def test_a_glitch_in_a_reference_of_one_row_a_second():
 def test_a_long_run_of_bad_first_attitudes_widens_the_standard_errors():
     recording = simulate()
     recording.attitudes[:12] += [0, 0.05, 0, 0]
-    fitted, standard_errors = gyro_fit.calibrate(recording)
+    fitted, standard_errors = calibrate(recording)
     np.testing.assert_array_less(np.abs(fitted.to_vector() - TRUTH.to_vector()), 3 * standard_errors)
 
 
@@ -211,19 +228,35 @@ def test_a_failed_fit_ends_in_one_line_and_no_results(spoil, cause, tmp_path, mo
     assert not any(tmp_path.iterdir())
 
 
+@pytest.fixture(scope="module")
+def real_results(tmp_path_factory):
+    """The results of a real recording, which is run once."""
+
+    @cache
+    def results(name):
+        files = "--imu", DATA / name / "imu.csv", "--reference", DATA / name / "reference.csv"
+        return run(tmp_path_factory.mktemp(name), *files)
+
+    return results
+
+
+def calibration_in(results):
+    return Calibration(results["bias"], np.log(results["scale"]), results["mounting"], results["clock_offset"])
+
+
 @pytest.mark.skipif(not DATA.parent.exists(), reason="the recordings are not part of the repository")
 @pytest.mark.parametrize(
     ("name", "raw", "target", "clock_offset"),
     [("broad_07_fast_rotation", 6.897, 0.55, -4.15e-3), ("tumvi_room4", 0.5175, 0.32, 0.52e-3)],
 )
-def test_real_recordings(name, raw, target, clock_offset, tmp_path):
-    results = run(tmp_path, "--imu", DATA / name / "imu.csv", "--reference", DATA / name / "reference.csv")
+def test_real_recordings(name, raw, target, clock_offset, real_results):
+    results = real_results(name)
     # `raw` is from SciPy, with second-order steps, from the first attitude that the gyroscope covers.
     # It scores every row, glitches too, and the fit has to meet its target on every row as well.
     recording = load(DATA / name)
-    fitted = Calibration(results["bias"], np.log(results["scale"]), results["mounting"], results["clock_offset"])
-    assert rms(gyro_fit.open_loop_error(recording, Calibration(0.0, 0.0, 0.0, 0.0))[1]) == pytest.approx(raw, rel=0.01)
-    assert rms(gyro_fit.open_loop_error(recording, fitted)[1]) <= target
+    fitted = calibration_in(results)
+    assert rms(open_loop_error(MODEL, recording, Calibration(0.0, 0.0, 0.0, 0.0))[1]) == pytest.approx(raw, rel=0.01)
+    assert rms(open_loop_error(MODEL, recording, fitted)[1]) <= target
     assert results["rms_deg_raw"] == pytest.approx(raw, rel=0.02)
     assert results["rms_deg_fitted"] <= target
     assert results["clock_offset"] == pytest.approx(clock_offset, abs=1e-4)
@@ -231,14 +264,16 @@ def test_real_recordings(name, raw, target, clock_offset, tmp_path):
 
 
 @pytest.mark.skipif(not DATA.parent.exists(), reason="the recordings are not part of the repository")
-def test_a_real_recording_with_a_glitch_or_a_repeated_stamp(tmp_path):
+def test_a_real_recording_with_a_glitch_or_a_repeated_stamp(real_results, tmp_path):
     recording = load(DATA / "tumvi_room4")
-    clean, _ = gyro_fit.calibrate(recording)
-    fitted, _ = gyro_fit.calibrate(glitched(recording, np.searchsorted(recording.reference_times, 0), 5))
+    results = real_results("tumvi_room4")
+    clean = calibration_in(results)
+    fitted, _ = calibrate(glitched(recording, np.searchsorted(recording.reference_times, 0), 5))
     np.testing.assert_allclose(fitted.bias, clean.bias, rtol=0, atol=1e-4)
     np.testing.assert_array_less(np.abs(fitted.to_vector() - clean.to_vector()), CLOSE / 2)
 
     for name in "imu.csv", "reference.csv":
         lines = (DATA / "tumvi_room4" / name).read_text().splitlines(keepends=True)
         (tmp_path / name).write_text("".join(lines[:500] + lines[499:]))
-    np.testing.assert_array_equal(gyro_fit.calibrate(load(tmp_path))[0].to_vector(), clean.to_vector())
+    for name, value in calibrate(load(tmp_path))[0].to_results().items():
+        np.testing.assert_array_equal(value, results[name])

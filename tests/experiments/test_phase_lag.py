@@ -10,6 +10,9 @@ from PIL import Image
 import jquat as jq
 from experiments import phase_lag
 from experiments.common import coning
+from experiments.figures import phase_lag as figures
+from experiments.lag import spin, varying_rate
+from experiments.lag.convergence import NotConvergedError
 
 
 @pytest.fixture
@@ -38,7 +41,7 @@ def test_defaults_give_the_textbook_figures(results):
     assert results["raw_euler"] == pytest.approx({"norm": 1.16**7.5, "after_steps": 15})
 
 
-@pytest.mark.parametrize("method", phase_lag.SPIN_METHODS)
+@pytest.mark.parametrize("method", spin.SPIN_METHODS)
 def test_both_fits_match_the_whole_trajectory(results, method):
     assert results[method]["loss"] < 1e-24
     assert results[method]["rollout_error"] < 1e-11
@@ -67,7 +70,7 @@ def test_figures_are_written_and_the_animation_moves(default_run):
 
 
 @pytest.mark.usefixtures("x64")
-@pytest.mark.parametrize("method", phase_lag.SPIN_METHODS)
+@pytest.mark.parametrize("method", spin.SPIN_METHODS)
 @pytest.mark.parametrize(
     ("rate", "dt", "steps"),
     [
@@ -86,18 +89,18 @@ def test_other_settings_follow_the_closed_forms(rate, dt, steps, method):
     turn = abs(rate * dt)
     turned, fitted = (turn, turn) if method == "exp" else (2 * math.atan(turn / 2), 2 * math.tan(turn / 2))
     rounding = 1e-12 * steps * turn
-    run = phase_lag.study_spin(rate, dt, steps, method)
+    run = spin.study_spin(phase_lag.fit_spin, rate, dt, steps, method)
     assert run["lag"] == pytest.approx(steps * (turn - turned), rel=1e-9, abs=rounding)
     assert run["fitted_rate"] == pytest.approx(fitted / dt, rel=1e-9, abs=0)
     assert run["replay_lead"] == pytest.approx(steps * (fitted - turn), rel=1e-9, abs=rounding)
-    np.testing.assert_allclose(run["fitted_omega"], np.sign(rate) * fitted / dt * phase_lag.AXIS, rtol=1e-9)
+    np.testing.assert_allclose(run["fitted_omega"], np.sign(rate) * fitted / dt * spin.AXIS, rtol=1e-9)
 
 
 @pytest.mark.usefixtures("x64")
 def test_raw_euler_is_followed_until_just_before_its_norm_passes_1e12():
     growth = math.sqrt(1 + 3.0**2 / 4)
     expected = growth ** np.arange(math.ceil(math.log(1e12, growth)))
-    np.testing.assert_allclose(phase_lag.raw_euler_norms(3.0, 1.0, 2000), expected, rtol=1e-12)
+    np.testing.assert_allclose(spin.raw_euler_norms(3.0, 1.0, 2000), expected, rtol=1e-12)
 
 
 @pytest.mark.usefixtures("x64")
@@ -108,7 +111,8 @@ def test_coning_rate_is_the_derivative_of_its_attitude():
 
 
 def test_a_run_at_rest_is_drawn_and_leaves_the_precision_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr(phase_lag, "CONING_METHODS", ("exp",))
+    monkeypatch.setattr(varying_rate, "CONING_METHODS", ("exp",))
+    monkeypatch.setattr(figures, "FRAMES", 4)
     precision = jnp.zeros(()).dtype
     phase_lag.main(["--rate", "0", "--steps", "1", "--out", str(tmp_path)])
     euler = json.loads((tmp_path / "results.json").read_text())["normalized_euler"]
@@ -127,8 +131,8 @@ def test_an_unconverged_fit_is_not_reported(tmp_path, monkeypatch, capsys):
 @pytest.mark.usefixtures("x64")
 def test_an_unconverged_coning_fit_raises(monkeypatch):
     monkeypatch.setattr(phase_lag, "MAX_ITERATIONS", 2)
-    with pytest.raises(phase_lag.NotConvergedError, match="coning fit through exp"):
-        phase_lag.study_coning("exp")
+    with pytest.raises(NotConvergedError, match="coning fit through exp"):
+        varying_rate.study_coning(phase_lag.fit_coning, phase_lag.harmonic_rate, "exp")
 
 
 @pytest.mark.parametrize(
