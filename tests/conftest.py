@@ -1,3 +1,4 @@
+import gc
 import os
 
 import jax
@@ -5,6 +6,9 @@ import numpy as np
 import pytest
 
 jax.config.update("jax_num_cpu_devices", 2)  # for the tests of sharding
+jax.config.update("jax_traceback_in_locations_limit", 0)  # which only a profiler reads
+# JAX's caches grow to millions of objects, and collecting them over and over took much of the time.
+gc.set_threshold(50_000, 20, 10**6)
 
 
 def pytest_addoption(parser):

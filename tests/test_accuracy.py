@@ -55,8 +55,9 @@ POINTS = {
 }
 
 
-@pytest.mark.parametrize("reverse", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["forward", "reverse"])
+@pytest.mark.parametrize("reverse", [False, True], ids=["forward", "reverse"])
 @pytest.mark.parametrize("name", POINTS)
+@pytest.mark.slow
 def test_within_16_eps(name, reverse, dtype, rng):
     points = [array.astype(dtype) for array in POINTS[name](rng)]
     errors = exact.errors_in_eps(getattr(jq, name), getattr(exact, name), points, reverse=reverse)

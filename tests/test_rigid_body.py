@@ -90,6 +90,7 @@ def test_energy_and_momentum(rng):
 
 
 @pytest.mark.parametrize("moments", [(1, 1, 1), (2, 2, 1), (1, 2, 3)])
+@pytest.mark.slow
 def test_gradients_reach_the_inertia(moments):
     def end(inertia):
         return jnp.hstack(rigid_body.rollout(ONE, [0.5, -1, 2], np.ones((5, 3)), inertia, 0.1))[-1]
@@ -99,6 +100,7 @@ def test_gradients_reach_the_inertia(moments):
 
 
 @pytest.mark.parametrize("size", [0, 1], ids=["at rest", "moving"])
+@pytest.mark.slow
 def test_hessian(size, rng):
     def loss(omega):
         q, omega = rigid_body.step(ONE, omega, 0 * X, MOMENTS, 0.3)

@@ -18,8 +18,8 @@ def mean(q: Vector, weights: Array | None, *, axis: int, metric: Metric) -> Vect
     q, lined_up = along_last_axis(q, weights, axis)
     if weights is None and metric == "chordal":  # no sample is ignored, so an invalid one may spoil the sum
         units = nan_safe(unit)(q).array()
-        center, solvable = _leading_rotation(units, units)
-        return nan_unless(solvable, center)
+        center, total_weight = _leading_rotation(units, units)
+        return nan_unless(total_weight > 0, center)
     q, usable = replace_invalid(q)
     shares, valid = shares_of(lined_up, usable)
     center = chordal_mean(q, shares)
@@ -33,6 +33,8 @@ def chordal_mean(q: Vector, shares: Array) -> Vector:
 
 
 def _leading_rotation(weighted: Array, units: Array) -> tuple[Vector, Array]:
-    """Return the rotation nearest to Σ weight × to_matrix(q). That is linear in Σ weight × q qᵀ, one matrix product."""
+    """Return the rotation nearest to Σ weight × to_matrix(q), and Σ weight. Both are linear in Σ weight × q qᵀ."""
     products = Matrix.of(jnp.einsum("...ni,...nj->...ij", weighted, units, precision="highest"))
-    return best_rotation(plus_identity(matrix_minus_identity(products), trace(products)), balanced=True)
+    return best_rotation(plus_identity(matrix_minus_identity(products), trace(products)), balanced=True)[0], trace(
+        products
+    )

@@ -79,6 +79,7 @@ DEGENERATE = {
 
 
 @pytest.mark.parametrize("name", DEGENERATE)
+@pytest.mark.slow
 def test_two_derivatives_where_eigenvalues_repeat(name, dtype, rng):
     ours, theirs, x = DEGENERATE[name]
     direction, probe, h = directions(rng, x.size).reshape(x.shape), directions(rng, 4), 1e-2

@@ -49,6 +49,7 @@ def test_a_far_target_is_reached_in_a_vmap_in_any_units(solve, dtype, rng):
 
 
 @each_solver
+@pytest.mark.slow
 def test_noisy_data_give_scipys_optimum_and_its_derivatives(solve, dtype, rng):
     source = rng.normal(size=(6, 3))
     target = scipy_of(turn([1, 2, -1])).apply(source) + 0.3 * rng.normal(size=(6, 3))
@@ -145,6 +146,7 @@ def test_many_turns_from_the_start(solve):
 
 
 @each_solver
+@pytest.mark.slow
 def test_failures_show_and_spoil_no_other_item(solve):
     goals = np.array([turn([0, 1, 2]), np.nan * ONE])
 

@@ -56,6 +56,7 @@ def test_batches_and_broadcasting(name):
 
 
 @each_function
+@pytest.mark.slow
 def test_both_modes_under_vmap_match_differences(name, rng):
     args = draw(name, 4)
     direction = [rng.normal(size=arg.shape) for arg in args]

@@ -95,6 +95,7 @@ def sampler():
 
 @pytest.mark.optimized
 @pytest.mark.parametrize("sigma", [0.02, 0.3, 0.8, 1.2, 2, 10])
+@pytest.mark.slow
 def test_draws_have_the_distribution_and_its_derivative(sigma, dtype, rng):
     center = dtype(quats(rng))
     q, dq = (np.asarray(x, float) for x in sampler()(center, dtype(sigma)))
