@@ -50,6 +50,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", metavar="NAME", help="time just these functions")
     parser.add_argument("--out", type=Path, default=Path("out/benchmarks"), help="default: %(default)s")
     args = parser.parse_args()
+    jax.config.update("jax_default_matmul_precision", "highest")  # or on a GPU, some peers would keep three digits
     libraries, missing = load()
 
     def chosen(works: list[Work]) -> Iterable[Work]:
@@ -59,6 +60,7 @@ def main() -> None:
 
     setting = f"JAX {jax.__version__}, {jax.devices()[0].device_kind}, {os.cpu_count()} {platform.machine()} cores"
     text = f"## {setting}\n\n" + "".join(f"{name} is left out: {why}.\n\n" for name, why in missing.items())
+    text += f"A plain copy of a quaternion takes {speed.copy_time():.2f} ns.\n\n"
     print(text, end="")
     results: dict[str, Any] = {"setting": setting, "missing": missing}
     drawings = {}

@@ -40,13 +40,14 @@ def jquat() -> Library:
     functions = {name: getattr(jq, name) for name in jq.__all__}
     functions |= {f"pose.{name}": getattr(jq.pose, name) for name in jq.pose.__all__}
     functions |= {name: partial(functions[name], axes="xyz", intrinsic=False) for name in ("from_euler", "to_euler")}
+    functions["manifold.grad"] = jq.manifold.grad(lambda q, v: jq.rotate(q, v).sum(), "rotation")
     functions["pose.jlog"] = lambda p: jq.pose.right_jacobian_inv(jq.pose.log(p))
     return Library(functions | {"integrate": partial(jq.integrate, dt=DT)}, {})
 
 
 def jaxlie() -> Library:
     from jaxlie import SE3, SO3
-    from jaxlie.manifold import rminus, rplus
+    from jaxlie.manifold import grad, rminus, rplus
 
     functions: Functions = {
         "mul": lambda a, b: (SO3(a) @ SO3(b)).wxyz,
@@ -61,6 +62,7 @@ def jaxlie() -> Library:
         "from_matrix": lambda m: SO3.from_matrix(m).wxyz,
         "from_euler": lambda angles: SO3.from_rpy_radians(*angles.T).wxyz,
         "to_euler": lambda q: jnp.stack(SO3(q).as_rpy_radians(), -1),
+        "manifold.grad": lambda q, v: grad(lambda r: (r @ v).sum())(SO3(q)),
         "pose.mul": lambda a, b: (SE3(a) @ SE3(b)).wxyz_xyz,
         "pose.inv": lambda p: SE3(p).inverse().wxyz_xyz,
         "pose.apply": lambda p, point: SE3(p) @ point,

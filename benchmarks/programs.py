@@ -92,8 +92,7 @@ def kalman_filter(kernels: Functions, _: int, q0: Array, gyro: Array, noise: Arr
         K = jnp.linalg.solve(H @ P @ H.T + 0.1 * eye, H @ P).T
         return (kernels["plus"](q, K @ (eye[2] + 0.1 * seen - expected)), P - K @ H @ P), None
 
-    with jax.default_matmul_precision("highest"):
-        return jax.lax.scan(advance, (q0, 0.01 * eye), (gyro, noise))[0][0]
+    return jax.lax.scan(advance, (q0, 0.01 * eye), (gyro, noise))[0][0]
 
 
 PROGRAMS: dict[str, Callable[..., Array]] = {

@@ -62,6 +62,7 @@ OTHERS = [
     Work("from_matrix", "matrix", "quat"),
     Work("plus", "quat vector", "quat"),
     Work("minus", "quat quat"),
+    Work("manifold.grad", "quat vector"),
     Work("pose.mul", "pose pose", "pose"),
     Work("pose.inv", "pose", "pose"),
     Work("pose.apply", "pose vector"),
