@@ -41,7 +41,9 @@ def test_every_example_is_short_tested_and_shown():
 @pytest.mark.slow
 @pytest.mark.optimized
 @pytest.mark.parametrize("name", TRUTHS)
-def test_example(name, capsys, monkeypatch, tmp_path):
+def test_example(name, capsys, monkeypatch, request, tmp_path):
+    if name == "recovery_policy" and jax.__version_info__ >= (0, 12, 2):
+        request.applymarker(pytest.mark.xfail(raises=ImportError, reason="Flax 0.12.12 does not import on this JAX"))
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
     for line, (truth, tolerance) in zip(capsys.readouterr().out.splitlines(), TRUTHS[name], strict=True):

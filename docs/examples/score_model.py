@@ -3,7 +3,6 @@
 import jax
 import jax.numpy as jnp
 import optax
-from flax import nnx
 from matplotlib.figure import Figure
 
 import jquat as jq
@@ -17,31 +16,30 @@ def data(key, count):
     return jq.random_normal(keys[0], jax.random.choice(keys[1], MODES, (count,), p=SHARES), WIDTH)
 
 
-def score(network, q, sigma):  # the gradient of the log density at noise level sigma, in the body frame
-    return network(jnp.hstack([jq.to_matrix(q).reshape(-1, 9), jnp.log(sigma)[:, None]])) / sigma[:, None]
+def score(layers, q, sigma):  # the gradient of the log density at noise level sigma, in the body frame
+    x = jnp.hstack([jq.to_matrix(q).reshape(-1, 9), jnp.log(sigma)[:, None], jnp.ones((len(q), 1))])
+    return jax.nn.silu(jax.nn.silu(x @ layers[0]) @ layers[1]) @ layers[2] / sigma[:, None]
 
 
-@nnx.jit
-def train(network, optimizer, key):
-    keys = jax.random.split(key, 3)
+def train(state, key):
+    (layers, moments), keys = state, jax.random.split(key, 3)
     clean, sigma = data(keys[0], 256), jax.random.choice(keys[1], SIGMAS, (256,))
     noisy = jq.random_igso3(keys[2], clean, sigma)
     target = jax.vmap(jq.manifold.grad(jq.igso3_log_prob, "rotation"))(noisy, clean, sigma)
-    loss = lambda network: jnp.mean((sigma[:, None] * (score(network, noisy, sigma) - target)) ** 2)  # noqa: E731
-    optimizer.update(network, nnx.grad(loss)(network))
+    gradient = jax.grad(lambda layers: jnp.mean((sigma[:, None] * (score(layers, noisy, sigma) - target)) ** 2))
+    updates, moments = optimizer.update(gradient(layers), moments)
+    return (optax.apply_updates(layers, updates), moments), None
 
 
 def denoise(q, step):
     key, sigma, variance = step
-    drift = variance * score(network, q, jnp.full(len(q), sigma))
+    drift = variance * score(layers, q, jnp.full(len(q), sigma))
     return jq.random_normal(key, jq.plus(q, drift), jnp.sqrt(variance)), None
 
 
-linear = [nnx.Linear(*sizes, rngs=nnx.Rngs(n)) for n, sizes in enumerate([(10, 64), (64, 64), (64, 3)])]
-network = nnx.Sequential(linear[0], nnx.silu, linear[1], nnx.silu, linear[2])
-optimizer = nnx.Optimizer(network, optax.adam(optax.cosine_decay_schedule(0.01, UPDATES)), wrt=nnx.Param)
-for update in range(UPDATES):
-    train(network, optimizer, jax.random.key(update))
+layers = [jax.random.normal(jax.random.key(m + n), (m, n)) / m**0.5 for m, n in [(11, 64), (64, 64), (64, 3)]]
+optimizer = optax.adam(optax.cosine_decay_schedule(0.01, UPDATES))
+(layers, _), _ = jax.lax.scan(train, (layers, optimizer.init(layers)), jax.random.split(jax.random.key(0), UPDATES))
 
 steps = jax.random.split(jax.random.key(UPDATES), len(SIGMAS) - 1), SIGMAS[:-1], -jnp.diff(SIGMAS**2)
 draws, _ = jax.lax.scan(denoise, jq.uniform_grid(2000), steps)
