@@ -33,7 +33,7 @@ def quadrotor_step(kernels: Functions, state: tuple[Array, ...], thrusts: Array)
     return position + DT * velocity, kernels["plus"](q, DT * omega), velocity, omega
 
 
-def shooting(kernels: Functions, _: int, q0: Array, target: Array, thrusts: Array) -> Array:
+def shooting(kernels: Functions, steps: int, q0: Array, target: Array, thrusts: Array) -> Array:
     """The cost of a quadrotor's flight, with a running cost on its attitude."""
 
     def advance(state: tuple[Array, ...], thrust: Array) -> tuple[tuple[Array, ...], Array]:
@@ -41,7 +41,8 @@ def shooting(kernels: Functions, _: int, q0: Array, target: Array, thrusts: Arra
         return state, jnp.sum(kernels["minus"](state[1], target) ** 2)
 
     zero = jnp.zeros(3, q0.dtype)
-    (position, *_), costs = jax.lax.scan(advance, (zero, q0, zero, zero), thrusts)
+    start: tuple[Array, ...] = zero, q0, zero, zero
+    (position, *_), costs = jax.lax.scan(advance, start, thrusts, length=steps)
     return costs.mean() + 1e-3 * jnp.sum(position**2)
 
 
