@@ -177,6 +177,7 @@ def wahba(source, target, weights):
     return np.array((u * mpmath.diag([1, 1, mpmath.det(u * vt)]) * vt).tolist())
 
 
+@pytest.mark.slow
 def test_noisy_unequal_vector_pairs_have_mpmaths_derivatives(rng):
     lengths = [[1, 1e-6, 1e-6], [1e-3, 1e3, 1e-9], [1, 1, 1], [1, 1, 1], [1e12, 1e6, 1e5], [1, 1, 1]]
     weights = np.array([[1, 1, 1], [1, 2, 3], [1e-6, 1e6, 1e-6], [1e-12, 1e-6, 1], [1, 1, 1], [1, np.inf, 2]])

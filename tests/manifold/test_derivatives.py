@@ -72,6 +72,7 @@ def test_jacobian(start, dtype):
 
 
 @pytest.mark.parametrize("start", STARTS)
+@pytest.mark.slow
 def test_gradient_and_hessian(start, dtype):
     x, rounding = state(STARTS[start]), 256 * np.finfo(dtype).eps  # the entries reach 20
 

@@ -52,6 +52,7 @@ def test_cubic_spline_converges_on_wild_turns_about_nearly_one_axis(wobble, dtyp
         assert_close(motion.omega[:1998], scalar(times[1:-1], 1)[:, None] * Z, eps=64)
 
 
+@pytest.mark.slow
 def test_cubic_spline_in_float32_on_intervals_of_every_size(rng):
     gaps = 2.0 ** rng.integers(-10, 4, 39)
     times, t = np.r_[0, gaps.cumsum()], gaps.cumsum() - 0.375 * gaps
@@ -102,6 +103,7 @@ def test_rates_are_the_derivatives_in_time(name, rng):
 
 
 @pytest.mark.parametrize("name", SPLINES)
+@pytest.mark.slow
 def test_at_equal_keys_the_derivative_is_the_scalar_splines(name, dtype, rng):
     center, t, nudge = quats(rng).astype(dtype), np.linspace(0, 4, 9), directions(rng, 6, 3)
     ends = [(1, (nudge[1] - nudge[0]) / 0.6), (1, nudge[5] - nudge[4])]

@@ -73,6 +73,7 @@ def test_noisy_data_give_scipys_optimum_and_its_derivatives(solve, dtype, rng):
 
 
 @each_solver
+@pytest.mark.slow
 def test_parts_of_very_different_weight_or_size(solve, rng):
     goal = np.float32(turn([0.3, 0.5, -1]))
 
@@ -102,6 +103,7 @@ def test_a_tiny_number_and_a_narrower_leaf(solve):
     assert jax.jit(lambda: solve(residual, (0.0, np.float32(ONE)), (False, True), 1.0))().converged
 
 
+@pytest.mark.slow
 def test_ill_conditioned_problems_in_float32():
     def line(slope):
         t = jnp.linspace(1000, 1002, 20)
