@@ -19,11 +19,16 @@ def has_reciprocal(x: Array) -> Array:
     return (x >= tiny) & (x <= 1 / tiny)
 
 
+def inverse_root(x: Array) -> Array:
+    """Return 1 / √x, for an x that `has_reciprocal`. On a CPU this form vectorises, and `rsqrt` does not."""
+    return jnp.sqrt(1 / x)
+
+
 @jax.custom_jvp
 def inverse_length(v: Vector) -> Array:
     """Return 1 / |v|, or NaN if `v` is zero, not finite or out of range."""
     square = dot(v, v)
-    return jax.lax.rsqrt(jnp.where(in_range(square), square, -1))
+    return inverse_root(jnp.where(in_range(square), square, -1))
 
 
 @inverse_length.defjvp

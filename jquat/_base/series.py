@@ -14,6 +14,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._base.length import inverse_root
+
 _WINDOW = 2.5  # just over (π/2)²: the series of cos √s reaches a half turn
 
 
@@ -22,7 +24,7 @@ def cos_sqrt(s: Array, order: int) -> tuple[Array, ...]:
     """Return cos √s and its derivatives in s, up to `order` ≥ 1. The first is -sin √s / (2 √s)."""
     near = s < _WINDOW
     far = jnp.maximum(s, _WINDOW)
-    inverse = jax.lax.rsqrt(far)
+    inverse = inverse_root(far)
     turns = far * inverse * (1 / math.pi)
     whole = jax.lax.round(turns, jax.lax.RoundingMethod.TO_NEAREST_EVEN)
     rest = (turns - whole) * math.pi

@@ -1,0 +1,70 @@
+"""How packing and unpacking are lowered for a CPU, so that XLA makes one vectorised loop of each kernel.
+
+XLA's CPU backend vectorises a kernel that reads by slices and writes by selecting on the index, and runs several times
+slower when it writes by `stack`. It also has to be told where one loop ends and the next begins.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+_HAS_BARRIERS = jax.__version_info__ >= (0, 12)  # older XLA drops them before it fuses
+_CACHED = 2**15  # items that can be copied without leaving the cache
+
+
+def is_short(length: Any) -> bool:
+    """Whether a loop is too short to vectorise. A symbolic length is taken to be long."""
+    return isinstance(length, int) and length < 8
+
+
+def before_reading(array: Array, differentiated: bool) -> Array:
+    """Return a kernel's input, stored if that pays.
+
+    In a scan's backward pass, a loop that also has to look up its step's residuals does not vectorise. A single item
+    never does. But derivatives that all read from memory are alike, and XLA compiles only one of each kind.
+    """
+    items = math.prod(array.shape[:-1])
+    is_cheap = _HAS_BARRIERS or (isinstance(items, int) and items <= _CACHED)
+    return _stored(array) if is_cheap and (differentiated or not is_short(items)) else array
+
+
+def write(*components: Array) -> list[Array]:
+    """Return the components along a new last axis, stored. XLA would else compute them again in every reader."""
+    side = math.isqrt(len(components))
+    if side < 3 or side * side != len(components):
+        packed = _stored(stack(components, -1))
+    else:  # LLVM unrolls only short selections, so a matrix is built row by row
+        rows = [stack(components[i : i + side], -1) for i in range(0, side * side, side)]
+        packed = _stored(stack(rows, -2).reshape(*rows[0].shape[:-1], len(components)))
+    if _HAS_BARRIERS or packed.ndim < 3 or not is_short(packed.shape[0]) or is_short(packed.shape[-2]):
+        return [packed]
+    # These may be the tangents of `jacfwd`, whose last transpose would swallow the division and all before it.
+    # That does not happen to a reader that seems to read some elements twice.
+    return [jnp.where(_opaque_zero(jnp.broadcast_to(packed[..., :1], packed.shape)) == 0, packed, 0)]
+
+
+def stack(options: Sequence[Array], axis: int) -> Array:
+    """Return `jnp.stack(options, axis)` for a negative `axis`, in the form that vectorises."""
+    shape, at = list(options[0].shape), options[0].ndim + 1 + axis
+    shape.insert(at, len(options))
+    *others, stacked = (jax.lax.broadcast_in_dim(x, shape, [i + (i >= at) for i in range(x.ndim)]) for x in options)
+    # XLA would hoist constant masks out of a scan, and LLVM would then not know what they hold.
+    index = _opaque_zero(stacked) + jax.lax.broadcasted_iota(jnp.int32, shape, at)
+    for i, option in enumerate(others):
+        stacked = jax.lax.select(index == i, option, stacked)
+    return stacked
+
+
+def _stored(array: Array) -> Array:
+    if _HAS_BARRIERS:
+        return jax.lax.optimization_barrier(array)
+    return array / (_opaque_zero(array) + 1).astype(array.dtype)  # XLA never computes a division twice
+
+
+def _opaque_zero(like: Array) -> Array:
+    """Return zeros that XLA takes to depend on `like`, so it neither folds nor hoists them. LLVM then removes them."""
+    return (like == like).astype(jnp.int32) >> 1
