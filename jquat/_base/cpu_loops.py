@@ -34,20 +34,25 @@ def before_reading(array: Array, differentiated: bool) -> Array:
 
 def write(*components: Array) -> list[Array]:
     """Return the components along a new last axis, stored. XLA would else compute them again in every reader."""
-    side = math.isqrt(len(components))
-    if side < 3 or side * side != len(components):
-        packed = _stored(stack(components, -1))
-    else:  # LLVM unrolls only short selections, so a matrix is built row by row
-        rows = [stack(components[i : i + side], -1) for i in range(0, side * side, side)]
-        packed = _stored(stack(rows, -2).reshape(*rows[0].shape[:-1], len(components)))
-    if _HAS_BARRIERS or packed.ndim < 3 or not is_short(packed.shape[0]) or is_short(packed.shape[-2]):
-        return [packed]
-    # These may be the tangents of `jacfwd`, whose last transpose would swallow the division and all before it.
-    # That does not happen to a reader that seems to read some elements twice.
-    return [jnp.where(_opaque_zero(jnp.broadcast_to(packed[..., :1], packed.shape)) == 0, packed, 0)]
+    side, batch = math.isqrt(len(components)), components[0].shape
+    if side > 2 and side * side == len(components):
+        return [_matrix([components[i : i + side] for i in range(0, side * side, side)])]
+    may_be_jacobian = len(batch) > 1 and is_short(batch[0]) and not is_short(batch[-1])  # `jacfwd` ends in a transpose
+    return [_stored(_stack(components, -1), firmly=may_be_jacobian)]
 
 
-def stack(options: Sequence[Array], axis: int) -> Array:
+def _matrix(rows: Sequence[Sequence[Array]]) -> Array:
+    """Return a matrix's entries along one axis. LLVM unrolls only short selections, so it is built in pieces."""
+    side, batch = len(rows), rows[0][0].shape
+    if side == 6:
+        blocks = [[_matrix([row[j : j + 3] for row in rows[i : i + 3]]) for j in (0, 3)] for i in (0, 3)]
+        halves = [_stack([block.reshape(*batch, 3, 3) for block in pair], -2).reshape(*batch, 3, 6) for pair in blocks]
+        return _stack(halves, -3).reshape(*batch, 36)
+    flat = _stack([_stack(row, -1) for row in rows], -2).reshape(*batch, side * side)
+    return _stored(flat, firmly=side == 3 and not is_short(math.prod(batch)))  # nine vectorise, if they stay flat
+
+
+def _stack(options: Sequence[Array], axis: int) -> Array:
     """Return `jnp.stack(options, axis)` for a negative `axis`, in the form that vectorises."""
     shape, at = list(options[0].shape), options[0].ndim + 1 + axis
     shape.insert(at, len(options))
@@ -59,10 +64,13 @@ def stack(options: Sequence[Array], axis: int) -> Array:
     return stacked
 
 
-def _stored(array: Array) -> Array:
+def _stored(array: Array, firmly: bool = False) -> Array:
+    """End the fused loop here. Without barriers, a lone reshape or transpose still joins it, unless `firmly`."""
     if _HAS_BARRIERS:
         return jax.lax.optimization_barrier(array)
-    return array / (_opaque_zero(array) + 1).astype(array.dtype)  # XLA never computes a division twice
+    # XLA never computes a division twice, so it stores one for a reader that seems to read an element twice.
+    array /= (_opaque_zero(array) + 1).astype(array.dtype)
+    return jnp.where(_opaque_zero(jnp.broadcast_to(array[..., :1], array.shape)) == 0, array, 0) if firmly else array
 
 
 def _opaque_zero(like: Array) -> Array:

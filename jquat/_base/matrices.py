@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.packing import pack, pack_blocks
+from jquat._base.packing import pack
 from jquat._base.vectors import Number, Parts, Vector, cross, dot, total
 
 
@@ -21,8 +21,6 @@ class Matrix(Parts[Vector]):
         return Matrix(*(flat[i * columns : (i + 1) * columns] for i in range(rows)))
 
     def array(self) -> Array:
-        if len(self) == 6:  # too many entries for one loop to vectorise
-            return pack_blocks([block(self, i, j).array() for i in (0, 3) for j in (0, 3)])
         flat = pack(entries(self).parts)
         return flat.reshape(*flat.shape[:-1], len(self), len(self[0]))
 

@@ -29,14 +29,6 @@ def pack(components: Sequence[Any]) -> Array:
     return _pack.bind(*broadcast_together(components))[0]
 
 
-def pack_blocks(blocks: Sequence[Array]) -> Array:
-    """Return the matrix [[a, b], [c, d]] of four square blocks, which broadcast."""
-    a, b, c, d = broadcast_together(blocks)
-    *batch, side, _ = a.shape
-    rows = [cpu_loops.stack(pair, -2).reshape(*batch, side, 2 * side) for pair in ((a, b), (c, d))]
-    return cpu_loops.stack(rows, -3).reshape(*batch, 2 * side, 2 * side)
-
-
 def _slices(array: Array) -> list[Array]:
     return [jax.lax.index_in_dim(array, i, array.ndim - 1, keepdims=False) for i in range(array.shape[-1])]
 
