@@ -47,18 +47,22 @@ def nan_safe(kernel: Callable[[*Args], Tree]) -> Callable[[*Args], Tree]:
         return jax.tree.unflatten(structure, broadcast_together(leaves))
 
     def jvp(primals: Any, tangents: Any) -> Any:
-        results = jax.tree.leaves(broadcasting(*jax.lax.stop_gradient(primals)))
-        valid = jnp.isfinite(reduce(jnp.add, results))
+        # This gate is for higher derivatives, which may be taken in any argument. XLA removes it from a first one.
+        primals = gradient_only_where(_all_finite(broadcasting(*jax.lax.stop_gradient(primals))), primals)
         leaves, structure = jax.tree.flatten(primals)
         moving = {i: t for i, t in enumerate(jax.tree.leaves(tangents)) if not isinstance(t, SymbolicZero)}
 
-        def gated(moved: dict[int, Array]) -> Any:
-            # The fixed arguments are gated too, since a higher derivative may be taken in them.
-            args = jax.tree.unflatten(structure, [moved.get(i, leaf) for i, leaf in enumerate(leaves)])
-            return broadcasting(*gradient_only_where(valid, args))
+        def of_moving(moved: dict[int, Array]) -> Any:
+            return broadcasting(*jax.tree.unflatten(structure, [moved.get(i, leaf) for i, leaf in enumerate(leaves)]))
 
-        return jax.jvp(gated, ({i: leaves[i] for i in moving},), (moving,))
+        results, linear = jax.linearize(of_moving, {i: leaves[i] for i in moving})
+        valid = _all_finite(jax.lax.stop_gradient(results))
+        return results, linear({i: jnp.where(valid, with_rank(t, valid.ndim), 0) for i, t in moving.items()})
 
     safe: Any = jax.custom_jvp(broadcasting)
     safe.defjvp(jvp, symbolic_zeros=True)
     return safe
+
+
+def _all_finite(results: Any) -> Array:
+    return jnp.isfinite(reduce(jnp.add, jax.tree.leaves(results)))

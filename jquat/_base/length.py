@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._base.reciprocals import inverse_root
 from jquat._base.vectors import Vector, basis, dot, largest, where
 
 
@@ -17,11 +18,6 @@ def has_reciprocal(x: Array) -> Array:
     """Whether `x` is positive, and neither it nor 1 / x is flushed to zero."""
     tiny = float(jnp.finfo(x.dtype).tiny)
     return (x >= tiny) & (x <= 1 / tiny)
-
-
-def inverse_root(x: Array) -> Array:
-    """Return 1 / √x, for an x that `has_reciprocal`. On a CPU this form vectorises, and `rsqrt` does not."""
-    return jnp.sqrt(1 / x)
 
 
 @jax.custom_jvp

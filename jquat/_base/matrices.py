@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.packing import pack
+from jquat._base.reciprocals import fused_inverse
 from jquat._base.vectors import Number, Parts, Vector, cross, dot, total
 
 
@@ -71,9 +72,9 @@ def determinant(m: Matrix) -> Array:
 
 
 def solve(m: Matrix, b: Vector) -> Vector:
-    """Return the x with m x = b, for a 3×3 matrix that is far from singular."""
+    """Return the x with m x = b, for a 3×3 matrix of moderate size that is far from singular."""
     x, y, z = m
-    return (b[0] * cross(y, z) + b[1] * cross(z, x) + b[2] * cross(x, y)) / determinant(m)
+    return (b[0] * cross(y, z) + b[1] * cross(z, x) + b[2] * cross(x, y)) * fused_inverse(determinant(m))
 
 
 def solve_symmetric(m: Matrix, b: Vector) -> Vector:

@@ -14,7 +14,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.length import inverse_root
+from jquat._base.reciprocals import inverse_root
 
 _WINDOW = 2.5  # just over (π/2)²: the series of cos √s reaches a half turn
 

@@ -29,4 +29,5 @@ def nearest_rotation(m: Matrix) -> Vector:
 
 def _rests(m: Matrix) -> Vector:
     """Return, for each row, the largest magnitude outside it."""
-    return Vector(*(largest(Matrix(m[i - 1], m[i - 2])) for i in range(3)))
+    sizes = [largest(row) for row in m]
+    return Vector(*(jnp.maximum(sizes[i - 1], sizes[i - 2]) for i in range(3)))

@@ -4,21 +4,19 @@ The last column of M may be larger than the others by any factor. They alone fix
 formula for that turn keeps the last column's rounding away from them.
 """
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.implicit import implicit
-from jquat._base.iteration import repeat
 from jquat._base.length import direction, has_reciprocal, unit
-from jquat._base.matrices import Matrix, entries, matmul, matvec, plus_identity, solve_symmetric, trace, transpose
-from jquat._base.vectors import Number, Vector, basis, dot, largest, where, zero_unless
+from jquat._base.matrices import Matrix, entries, matmul, matvec, plus_identity, solve_symmetric, transpose
+from jquat._base.reciprocals import inverse_root
+from jquat._base.vectors import Vector, basis, dot, largest, where, zero_unless
+from jquat._estimate.eigenvector import leading_eigenvector
 from jquat._rotation.algebra import mul, unit_with_positive_w
-from jquat._rotation.matrix import largest_row, quaternion_products, to_matrix
+from jquat._rotation.matrix import quaternion_products, to_matrix
 from jquat._tangent.difference import derivative
 from jquat._tangent.jacobians import vee
-
-_UPPER = [(i, j) for i in range(4) for j in range(i, 4)]
 
 
 def best_rotation(m: Matrix, *, balanced: bool = False) -> tuple[Vector, Array]:
@@ -34,8 +32,8 @@ def best_rotation(m: Matrix, *, balanced: bool = False) -> tuple[Vector, Array]:
 
 
 def _refined_eigenvector(m: Matrix) -> Vector:
-    q = _leading_eigenvector(m)
-    return unit_with_positive_w(mul(q, _remaining_twist(q, m)))
+    q = _best_at_any_length(m)
+    return unit_with_positive_w(mul(q, _remaining_twist(q, m)).stored())
 
 
 def _residual(q: Vector, m: Matrix) -> Vector:
@@ -47,7 +45,7 @@ def _newton_step(q: Vector, residual: Vector, m: Matrix) -> Vector:
     # Unlike an eigenvector's derivative, this is regular where the lesser eigenvalues repeat.
     # The solve reads the lower triangle, whose last row comes from the first two columns of M.
     x, y, z = _hessian(_in_body_frame(q, m))
-    scale = jax.lax.rsqrt(_twist_scale(m))
+    scale = inverse_root(_twist_scale(m))
 
     def scaled(v: Vector) -> Vector:
         return Vector(v[0], v[1], scale * v[2])
@@ -84,30 +82,11 @@ def _remaining_twist(q: Vector, m: Matrix) -> Vector:
 
 
 def _leading_eigenvector(m: Matrix) -> Vector:
+    return unit_with_positive_w(_best_at_any_length(m))
+
+
+def _best_at_any_length(m: Matrix) -> Vector:
     # tr(RᵀM) is a quadratic form in q, so q is its leading eigenvector. The shift gives that eigenvalue the largest
-    # magnitude too. Each squaring then squares the ratios of the others to it, until only q qᵀ is left. The number
-    # of rounds is fixed, because a test for convergence would need communication between devices.
+    # magnitude too.
     shift = 0.75 * jnp.sqrt(jnp.maximum(dot(entries(m), entries(m)), 1))
-    form = plus_identity(quaternion_products(m), shift - 1)
-    rounds = jnp.finfo(shift.dtype).nmant // 2
-    triangle = _packed([form[i][j] for i, j in _UPPER])
-    return unit_with_positive_w(largest_row(_symmetric(repeat(rounds, _fourth_power, triangle))))
-
-
-def _fourth_power(_: Array, packed: list[Array]) -> list[Array]:
-    form = _symmetric(packed)
-    return _squared(_symmetric(_squared(form, 1 / trace(form) ** 2)))
-
-
-def _squared(form: Matrix, scale: Number = 1) -> list[Array]:
-    return _packed([dot(form[i], form[j]) * scale for i, j in _UPPER])
-
-
-def _packed(triangle: list[Array]) -> list[Array]:
-    """Return a symmetric matrix's ten entries in arrays narrow enough to vectorise."""
-    return [Vector(*part).array() for part in (triangle[:4], triangle[4:8], triangle[8:])]
-
-
-def _symmetric(packed: list[Array]) -> Matrix:
-    entry = dict(zip(_UPPER, (x for part in packed for x in Vector.of(part)), strict=True))
-    return Matrix(*(Vector(*(entry[min(i, j), max(i, j)] for j in range(4))) for i in range(4)))
+    return leading_eigenvector(plus_identity(quaternion_products(m), shift - 1))

@@ -15,7 +15,8 @@ def slerp(a: Vector, b: Vector, t: Array) -> Vector:
     cos_phi = overlap * ra * rb
     across = rb * b - cos_phi * ra * a
     angle_ratio = t * angle_over_sin(1 - cos_phi, 0)  # t φ / sin φ
-    cos, dcos = cos_sqrt(angle_ratio * angle_ratio * _sin_sq(a, b, ra, rb, cos_phi), 1)
+    square, angle_ratio = Vector(angle_ratio * angle_ratio * _sin_sq(a, b, ra, rb, cos_phi), angle_ratio).stored()
+    cos, dcos = cos_sqrt(square, 1)
     weight = -2 * dcos * angle_ratio
     # Far extrapolation would magnify what rounding has left of `a` in `across`.
     leftover = jax.lax.stop_gradient(dot(across, a) * ra)

@@ -7,6 +7,7 @@ from jax import Array
 from jquat._base.invalid import nan_unless
 from jquat._base.length import unit
 from jquat._base.matrices import Matrix, determinant, diagonal, matvec, outer, plus_identity, transpose
+from jquat._base.reciprocals import fused_inverse_root
 from jquat._base.vectors import Part, Parts, Vector, basis, dot, every, sign_of, where
 
 _TOLERANCE = 0.1  # on the entries of MᵀM - I: a rotation typed to two decimals is well inside
@@ -30,7 +31,7 @@ def matrix_minus_identity(products: Matrix) -> Matrix:
 @jax.custom_jvp
 def from_matrix(m: Matrix) -> Vector:
     row = largest_row(quaternion_products(m))
-    return (sign_of(row[0]) * nan_unless(_is_rotation(m), _inverse_root(dot(row, row))) * row).stored()
+    return (sign_of(row[0]) * nan_unless(_is_rotation(m), fused_inverse_root(dot(row, row))) * row).stored()
 
 
 @from_matrix.defjvp
@@ -38,25 +39,9 @@ def _from_matrix_jvp(primals: tuple[Matrix], tangents: tuple[Matrix]) -> tuple[V
     # q is the largest row, scaled by its own entry over the pivot. So the backward pass reads only q and the diagonal.
     q, pivots = from_matrix(*primals), diagonal(quaternion_products(*primals))
     choice = _at_largest(pivots, Matrix(*(basis(4, i) for i in range(4))))
-    scale = 4 * dot(choice, q) * _inverse_root(4 * _at_largest(pivots, pivots)) ** 2
+    scale = 4 * dot(choice, q) * fused_inverse_root(4 * _at_largest(pivots, pivots)) ** 2
     change = matvec(jax.jvp(quaternion_products, primals, tangents)[1], (scale * choice).stored()).stored()
     return q, change - dot(q, change) * q
-
-
-@jax.custom_jvp
-def _inverse_root(square: Array) -> Array:
-    """Return `rsqrt` from 3 to 20, by Halley's method. XLA would give `rsqrt` a second pass over the matrices."""
-    root = 0.679 + square * (0.00138 * square - 0.0498)
-    for _ in range(2 if square.dtype == jnp.float32 else 3):
-        error = 1 - square * root * root
-        root += root * error * (0.5 + 0.375 * error)
-    return root
-
-
-@_inverse_root.defjvp
-def _inverse_root_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
-    root = _inverse_root(*primals)
-    return root, -0.5 * root**3 * tangents[0]
 
 
 def quaternion_products(m: Matrix) -> Matrix:

@@ -5,7 +5,7 @@ from jax import Array
 
 from jquat._base.elementwise import elementwise
 from jquat._base.invalid import nan_safe, nan_unless
-from jquat._base.length import unit
+from jquat._base.length import inverse_length, unit
 from jquat._base.matrices import Matrix, matvec
 from jquat._base.trajectory import trajectory
 from jquat._base.vectors import Vector, cross, dot, finite
@@ -18,11 +18,12 @@ from jquat.rigid_body._tumbling import tumble
 def step(q: Vector, omega: Vector, torque: Vector, inertia: Matrix, dt: Array) -> tuple[Vector, Vector]:
     body = factored(inertia)
     # Half of the torque acts before the free tumble, and half after.
-    kick = body.solve(torque * (dt / 2)).stored()
-    turn, change = tumble(omega + kick, body, dt)
-    q = mul(q, turn).stored()
-    q, omega = unit(q), omega + (2 * kick + change)
-    return nan_unless(body.valid & finite(q) & finite(omega), (q, omega))
+    kick = body.solve(torque * (dt / 2))
+    turn, change = tumble((omega + kick).stored(), body, dt)
+    q, omega = mul(q, turn).stored(), omega + (2 * kick + change)
+    # The pass that finds the length also gathers every reason for NaN.
+    scale = inverse_length(nan_unless(body.valid & finite(omega), q))
+    return scale * q, nan_unless(scale > 0, omega)
 
 
 def rollout(q0: Vector, omega0: Vector, torques: Vector, inertia: Matrix, dt: Array) -> tuple[Array, Array]:

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.matrices import Matrix, Unpacked, determinant, diagonal, matvec, outer, plus_identity, trace, transpose
+from jquat._base.reciprocals import inverse_root
 from jquat._base.vectors import Vector, cross, dot, finite, where
 from jquat._tangent.jacobians import vee
 
@@ -62,8 +63,8 @@ def factored(inertia: Matrix) -> Factored:
         first, second = (x >= y) & (x >= z), (y > x) & (y >= z)
         pivot = jnp.where(first, pivots[0], jnp.where(second, pivots[1], pivots[2]))
         valid &= pivot > 4 * jnp.finfo(pivot.dtype).eps  # a smaller one may be all rounding
-        rows.append(where(first, rest[0], where(second, rest[1], rest[2])) * jax.lax.rsqrt(pivot))
+        rows.append(where(first, rest[0], where(second, rest[1], rest[2])) * inverse_root(pivot))
         # Clear the pivot's row and column, where the subtraction leaves rounding.
         left = Vector(*(kept.astype(x.dtype) for kept in (~first, ~second, first | second)))
         rest = scaled(rest - outer(rows[-1], rows[-1]), outer(left, left))
-    return Factored(Matrix.of(Matrix(*rows).array()), scales, valid)
+    return Factored(Matrix(*rows), scales, valid)

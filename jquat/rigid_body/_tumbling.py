@@ -19,6 +19,7 @@ from jax import Array
 from jquat._base.implicit import implicit
 from jquat._base.length import unit
 from jquat._base.matrices import Matrix, determinant, diagonal, matmul, matvec, plus_identity, solve, trace, transpose
+from jquat._base.reciprocals import inverse_root, rough_inverse
 from jquat._base.series import cos_sqrt, tan_ratio
 from jquat._base.vectors import Vector, basis, cross, dot, largest, where
 from jquat._rotation.algebra import mul
@@ -46,12 +47,12 @@ def tumble(omega: Vector, inertia: Factored, h: Array) -> tuple[Vector, Vector]:
 
     # The rest of the step, which for a short one is nothing. A stand-in axis keeps a body at rest differentiable.
     momentum = where(span != h, matvec(transpose(root), span * y), basis(3))
-    axis = unit(momentum / largest(momentum))
+    axis = unit((rough_inverse(largest(momentum)) * momentum).stored())
     # A phase this large has no digits left, and its square would overflow.
     angle = jnp.clip((h - span) / 2 * dot(omega, axis), -1e15, 1e15)
     cos, dcos = cos_sqrt(angle * angle, 1)
-    spin = Vector(cos, *(-2 * dcos * angle * axis)).stored()
-    return mul(spin, Vector(1.0, *(half * (omega + change)))).stored(), 2 * change
+    spin = Vector(cos, *(-2 * dcos * angle * axis))
+    return mul(spin, Vector(1.0, *(half * (omega + change)))), 2 * change
 
 
 def _tumbling_time(omega: Vector, y: Vector, coupling: Matrix, gain: Array, h: Array) -> Array:
@@ -72,7 +73,7 @@ def _tumbling_time(omega: Vector, y: Vector, coupling: Matrix, gain: Array, h: A
     drift = cross(matvec(coupling, u), u)
     wobble = dot(u, matvec(gaps, u)) ** 2 + 2 * dot(drift, matvec(gaps, drift))  # Σ pᵢ², in any frame
     excess = jnp.maximum(dot(h * omega, h * omega) ** 2, wobble)
-    return h / jnp.sqrt(jnp.sqrt(jnp.where(excess > 1, excess, 1)))
+    return h * jnp.sqrt(inverse_root(jnp.where(excess > 1, excess, 1)))
 
 
 def _half_change(y: Vector, coupling: Matrix, t: Array) -> Vector:
@@ -87,7 +88,7 @@ def _half_change(y: Vector, coupling: Matrix, t: Array) -> Vector:
 
 
 def _newton_step(change: Vector, residual: Vector, y: Vector, coupling: Matrix, t: Array) -> Vector:
-    return -solve(_jacobian(change, y, coupling, t), residual.stored()).stored()
+    return -solve(_jacobian(change, y, coupling, t), residual).stored()
 
 
 def _residual(change: Vector, y: Vector, coupling: Matrix, t: Array) -> Vector:
