@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 
 from jquat._arguments.types import Frame
-from jquat._base.length import inverse_length, unit
+from jquat._base.length import inverse_length
 from jquat._base.vectors import Vector, dot, sign_of
 from jquat._rotation.algebra import conj, mul, pure
 from jquat._rotation.rotvec import from_rotvec, scaled_log
@@ -27,7 +27,8 @@ def minus(target: Vector, origin: Vector, *, frame: Frame = "body") -> Vector:
 
 
 def plus(q: Vector, delta: Vector, *, frame: Frame = "body") -> Vector:
-    return compose(unit(q), from_rotvec(delta), frame)
+    # Scaling the turn leaves XLA no unit q to store for other calls on the same q.
+    return compose(q, inverse_length(q) * from_rotvec(delta), frame)
 
 
 def derivative(q: Vector, omega: Vector, *, frame: Frame = "body") -> Vector:
