@@ -16,9 +16,9 @@ _HAS_BARRIERS = jax.__version_info__ >= (0, 12)  # older XLA drops them before i
 _CACHED = 2**15  # items that can be copied without leaving the cache
 
 
-def is_short(length: Any) -> bool:
-    """Whether a loop is too short to vectorise. A symbolic length is taken to be long."""
-    return isinstance(length, int) and length < 8
+def fits_inside(outer: Sequence[Any], length: Any) -> bool:
+    """Whether a loop of `length` should run inside the `outer` ones, as only the innermost loop vectorises."""
+    return all(map(_is_short, outer)) and math.prod(outer) > 1 and not _is_short(length)
 
 
 def before_reading(array: Array, differentiated: bool) -> Array:
@@ -29,7 +29,7 @@ def before_reading(array: Array, differentiated: bool) -> Array:
     """
     items = math.prod(array.shape[:-1])
     is_cheap = _HAS_BARRIERS or (isinstance(items, int) and items <= _CACHED)
-    return _stored(array) if is_cheap and (differentiated or not is_short(items)) else array
+    return _stored(array) if is_cheap and (differentiated or not _is_short(items)) else array
 
 
 def write(*components: Array) -> list[Array]:
@@ -37,7 +37,7 @@ def write(*components: Array) -> list[Array]:
     side, batch = math.isqrt(len(components)), components[0].shape
     if side > 2 and side * side == len(components):
         return [_matrix([components[i : i + side] for i in range(0, side * side, side)])]
-    may_be_jacobian = len(batch) > 1 and is_short(batch[0]) and not is_short(batch[-1])  # `jacfwd` ends in a transpose
+    may_be_jacobian = len(batch) > 1 and fits_inside(batch[:-1], batch[-1])  # `jacfwd` ends in a transpose
     return [_stored(_stack(components, -1), firmly=may_be_jacobian)]
 
 
@@ -49,7 +49,7 @@ def _matrix(rows: Sequence[Sequence[Array]]) -> Array:
         halves = [_stack([block.reshape(*batch, 3, 3) for block in pair], -2).reshape(*batch, 3, 6) for pair in blocks]
         return _stack(halves, -3).reshape(*batch, 36)
     flat = _stack([_stack(row, -1) for row in rows], -2).reshape(*batch, side * side)
-    return _stored(flat, firmly=side == 3 and not is_short(math.prod(batch)))  # nine vectorise, if they stay flat
+    return _stored(flat, firmly=side == 3 and not _is_short(math.prod(batch)))  # nine vectorise, if they stay flat
 
 
 def _stack(options: Sequence[Array], axis: int) -> Array:
@@ -71,6 +71,11 @@ def _stored(array: Array, firmly: bool = False) -> Array:
     # XLA never computes a division twice, so it stores one for a reader that seems to read an element twice.
     array /= (_opaque_zero(array) + 1).astype(array.dtype)
     return jnp.where(_opaque_zero(jnp.broadcast_to(array[..., :1], array.shape)) == 0, array, 0) if firmly else array
+
+
+def _is_short(length: Any) -> bool:
+    """Whether a loop is too short to vectorise. A symbolic length is taken to be long."""
+    return isinstance(length, int) and length < 8
 
 
 def _opaque_zero(like: Array) -> Array:

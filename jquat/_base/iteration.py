@@ -31,7 +31,8 @@ def converge(update: Callable[[Vector], tuple[Vector, Array]], start: Vector) ->
     meet the item's rounding for as long as the changes stay small. An item that has converged is left
     alone, so its result does not depend on the rest of the batch.
     """
-    # Only the types are wanted, so that the program holds one copy of `update`.
+    # Only the types are wanted, so that the program holds one copy of `update`, which is traced once.
+    update = jax.jit(update)
     value, change = jax.tree.map(jnp.zeros_like, update(start))
     eps = float(jnp.finfo(change.dtype).eps)
 

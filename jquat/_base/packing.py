@@ -50,8 +50,7 @@ def _linear_primitive(
         shape, axis = next((list(x.shape), i) for x, i in pairs if i is not None)
         length = shape.pop(axis)
         others = shape[: len(shape) - own_axes]
-        # Only the innermost loop vectorises, so a long axis goes inside short ones, such as the tangents of `jacfwd`.
-        to = len(others) if all(map(cpu_loops.is_short, others)) and not cpu_loops.is_short(length) else 0
+        to = len(others) if cpu_loops.fits_inside(others, length) else 0
         moved = [jnp.expand_dims(x, to) if i is None else jnp.moveaxis(x, i, to) for x, i in pairs]
         results = primitive.bind(*broadcast_together(moved))
         return results, [to] * len(results)

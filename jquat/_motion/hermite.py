@@ -12,12 +12,11 @@ from jquat._arguments.types import Outside
 from jquat._base.broadcasting import with_rank
 from jquat._base.length import replace_invalid
 from jquat._base.sequences import earlier, gather, later, take
-from jquat._base.vectors import Vector
+from jquat._base.vectors import Vector, where
 from jquat._motion.curve import motion_at
 from jquat._motion.key_rates import body_rates, key_rates
 from jquat._motion.timeline import locate
-from jquat._rotation.rotvec import to_rotvec
-from jquat._rotation.storage import unflip
+from jquat._rotation.rotvec import scaled_log
 from jquat._tangent.difference import plus, relative
 from jquat._tangent.jacobians import left_jacobian_inv_matvec
 
@@ -25,14 +24,16 @@ from jquat._tangent.jacobians import left_jacobian_inv_matvec
 def cubic_spline(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside) -> tuple[Vector, Vector, Vector]:
     at_least("keys", times.shape[0], 2)
     place = locate(times, t, outside, keys)
-    keys, usable = replace_invalid(unflip(keys))
-    steps = to_rotvec(relative(later(keys), earlier(keys)))
+    keys, usable = replace_invalid(keys)
+    turns = relative(later(keys), earlier(keys))
+    steps, flips = scaled_log(turns), (turns[0] < 0).astype(jnp.int32)
+    starts = where((jnp.cumsum(flips, -1) - flips) % 2 == 1, -earlier(keys), earlier(keys))  # with no jump in sign
     # The intervals of length zero move to the end, where they shape nothing. Spoilt stamps get a stand-in.
     lengths = times.steps()
     lengths = jnp.where(jnp.isfinite(lengths).all() & (lengths > 0).any(), lengths, 1)
     order = jnp.argsort(lengths == 0, stable=True)
     rates = key_rates(gather(steps, order), with_rank(lengths[order].astype(keys[0].dtype), usable.ndim))
-    n = take(jnp.cumsum(lengths > 0) - 1, place.interval)
+    n = take(jnp.argsort(order), place.interval)
 
     # Hermite's cubic, in the fraction u of the interval. In this basis nothing cancels at either end.
     step, h, u = gather(steps, place.interval), place.duration, place.fraction
@@ -42,4 +43,4 @@ def cubic_spline(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside) ->
     dv = 6 * u * (1 - u) * step + (1 - u) * (1 - 3 * u) * opening + u * (3 * u - 2) * closing
     omega, alpha = body_rates(v, dv, (6 - 12 * u) * step + (6 * u - 4) * opening + (6 * u - 2) * closing)
     valid = take(usable.all(-1, keepdims=True), jnp.zeros_like(place.interval))
-    return motion_at(place, valid, plus(gather(keys, place.interval), v), omega, alpha)
+    return motion_at(place, valid, plus(gather(starts, place.interval), v), omega, alpha)

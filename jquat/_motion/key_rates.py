@@ -81,6 +81,7 @@ def _equations(steps: Vector, h: Array, is_inner: Array) -> _Equations:
     return _Equations(stacked(lower), stacked(upper), v, linear, cubic, known)
 
 
+@jax.jit  # a derivative traces it twice
 def _solve(equations: _Equations) -> Vector:
     def update(state: Vector) -> tuple[Vector, Array]:
         rates, phase = state[:3], state[3]
