@@ -37,7 +37,9 @@ def write(*components: Array) -> list[Array]:
     side, batch = math.isqrt(len(components)), components[0].shape
     if side > 2 and side * side == len(components):
         return [_matrix([components[i : i + side] for i in range(0, side * side, side)])]
-    may_be_jacobian = len(batch) > 1 and fits_inside(batch[:-1], batch[-1])  # `jacfwd` ends in a transpose
+    may_be_jacobian = any(map(_is_short, batch)) and not all(
+        map(_is_short, batch)
+    )  # which ends in a transpose or a pad
     return [_stored(_stack(components, -1), firmly=may_be_jacobian)]
 
 
@@ -65,7 +67,7 @@ def _stack(options: Sequence[Array], axis: int) -> Array:
 
 
 def _stored(array: Array, firmly: bool = False) -> Array:
-    """End the fused loop here. Without barriers, a lone reshape or transpose still joins it, unless `firmly`."""
+    """End the fused loop here. Without barriers, a lone reader still joins it, unless `firmly`."""
     if _HAS_BARRIERS:
         return jax.lax.optimization_barrier(array)
     # XLA never computes a division twice, so it stores one for a reader that seems to read an element twice.
