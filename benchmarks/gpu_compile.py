@@ -9,6 +9,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 from jax.experimental import topologies
 from tabulate import tabulate
 from tqdm import tqdm
@@ -23,6 +24,13 @@ from tests.rules import table
 
 BATCH = 1024
 Job = tuple[str, dict[str, Callable[..., Any]], list[Any], int]  # a label, a function by library, its arguments, steps
+_MAKERS: dict[str, Callable[[], Any]] = {  # they take no array, so each is counted with a `mul`
+    "identity": jq.identity,
+    "pose.identity": lambda: jq.pose.identity()[3:],
+    "random_uniform": lambda: jq.random_uniform(jax.random.key(0), (BATCH,)),
+    "uniform_grid": partial(jq.uniform_grid, BATCH),
+    "symmetry_group": lambda: jq.symmetry_group("O")[:, None],
+}
 
 
 def jobs() -> Iterator[Job]:
@@ -42,6 +50,12 @@ def jobs() -> Iterator[Job]:
     times = np.arange(1000, dtype=np.float32)
     yield "interpolate among 1,000 keys", {"jquat": jq.interpolate}, [times, q[:1000], q[:, 0]], 1
     yield from ((name, {"jquat": function}, [q], 1) for name, function in _on_states().items())
+    for name, make in _MAKERS.items():
+        yield name, {"jquat": partial(_turned_by, make)}, [q], 1
+
+
+def _turned_by(make: Callable[[], Any], q: Any) -> Any:
+    return jq.mul(q, make())
 
 
 def _floats(name: str, *args: Any) -> Any:
@@ -51,14 +65,18 @@ def _floats(name: str, *args: Any) -> Any:
 def _on_states() -> dict[str, Callable[..., Any]]:
     """The functions that take other functions, each on a batch of quaternions."""
     manifold, one = jq.manifold, [1, 0, 0, 0]
+    adam = jq.optim.on_rotations(optax.adam(0.1), True)
     each: dict[str, Callable[..., Any]] = {
         "manifold.plus, minus and zeros": lambda q: manifold.minus(
             manifold.plus(q, manifold.zeros(q, True) + 1, True), q, True
         ),
+        "manifold.grad, of a kind from concat": lambda q: manifold.grad(jnp.sum, manifold.concat("rotation"))(q),
+        "manifold.plus, of a kind from mju.qpos_kind": lambda q: manifold.plus(q, q[1:], jq.mju.qpos_kind([1])),
         "manifold.value_and_grad": lambda q: manifold.value_and_grad(jq.distance_sq, True)(q, one),
         "manifold.jacobian": lambda q: manifold.jacobian(jq.minus, True)(q, one),
         "manifold.hessian": lambda q: manifold.hessian(jq.distance_sq, True)(q, one),
         "manifold.step": lambda q: manifold.step(lambda t, q: -jq.to_rotvec(q), 0, q, 0.1, True),
+        "optim.on_rotations": lambda q: adam.update(q[::-1], adam.init(q), q)[0],
         "optim.least_squares": lambda q: jq.optim.least_squares(jq.minus, jnp.array(one), True, q).x,
         "optim.minimize": lambda q: jq.optim.minimize(jq.distance_sq, jnp.array(one), True, q).x,
     }

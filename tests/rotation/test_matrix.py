@@ -33,6 +33,20 @@ def test_derivatives_at_a_half_turn(dtype):
     assert_close(jax.jit(jax.hessian(flipped))(zero)[1], -np.eye(3) / 4)
 
 
+def test_derivatives_of_a_noisy_matrix_are_those_of_its_largest_row(dtype, rng):
+    def by_autodiff(m):
+        skew, trace = m - m.T, jnp.trace(m)
+        first = jnp.array([1 + trace, skew[2, 1], skew[0, 2], skew[1, 0]])
+        products = jnp.vstack([first, jnp.column_stack([first[1:], m + m.T + (1 - trace) * jnp.eye(3)])])
+        row = products[jnp.argmax(jnp.diag(products))]
+        return jnp.sign(row[0]) * row / jnp.linalg.norm(row)
+
+    m = (scipy_of(quats(rng, 40)).as_matrix() + rng.uniform(-0.02, 0.02, (40, 3, 3))).astype(dtype)
+    for derivative in jax.jacrev, lambda f: jax.jacfwd(jax.jacrev(f)):
+        expected = jax.jit(jax.vmap(derivative(by_autodiff)))(m.astype(float))
+        assert_close(jax.jit(jax.vmap(derivative(jq.from_matrix)))(m), expected)
+
+
 def test_a_half_turn_about_a_diagonal():
     v = jq.to_rotvec(jq.from_matrix([[0, 1, 0], [1, 0, 0], [0, 0, -1]]))
     assert_close(v, [2.2214415, 2.2214415, 0], atol=1e-7)

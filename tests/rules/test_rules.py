@@ -194,3 +194,19 @@ def test_a_nan_item_adds_nothing_to_any_gradient(name):
             assert all(np.isfinite(gradient).all() for gradient in gradients), (i, bad)
             if all(np.isnan(value[1]).all() for value in floats(values)):
                 assert not any(gradient[1].any() for gradient in gradients), (i, bad)
+
+
+@pytest.mark.parametrize("second", [jax.jacfwd, jax.jacrev])
+def test_a_nan_item_adds_nothing_to_a_derivative_in_another_argument(second):
+    """The first derivative holds fixed the argument that the second one moves."""
+    q, delta = draw("plus", 9)
+    q[1] = np.nan
+
+    def mixed(q):
+        def loss(delta, v):
+            turned = jq.rotate(jq.plus(q, delta), v)
+            return (jnp.where(jnp.isfinite(turned), turned, 0) ** 3).sum()
+
+        return jax.jit(second(jax.grad(loss), 1))(delta[0], delta[2])
+
+    np.testing.assert_allclose(mixed(q), mixed(np.delete(q, 1, 0)), rtol=1e-12, equal_nan=False)
