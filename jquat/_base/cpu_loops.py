@@ -24,10 +24,11 @@ def fits_inside(outer: Sequence[Any], length: Any) -> bool:
 def before_reading(array: Array, differentiated: bool) -> Array:
     """Return a kernel's input, stored if that pays.
 
-    In a scan's backward pass, a loop that also has to look up its step's residuals does not vectorise. A single item
-    never does. But derivatives that all read from memory are alike, and XLA compiles only one of each kind.
+    In a scan's backward pass, a batch does not vectorise if its loop also has to look up the step's residuals. A few
+    items never vectorise, but storing them makes their derivatives' loops alike, so that XLA compiles only one.
     """
     items = math.prod(array.shape[:-1])
+    # A barrier is free on an array that is already in memory. Without one, storing is a copy.
     is_cheap = _HAS_BARRIERS or (isinstance(items, int) and items <= _CACHED)
     return _stored(array) if is_cheap and (differentiated or not _is_short(items)) else array
 
@@ -37,10 +38,9 @@ def write(*components: Array) -> list[Array]:
     side, batch = math.isqrt(len(components)), components[0].shape
     if side > 2 and side * side == len(components):
         return [_matrix([components[i : i + side] for i in range(0, side * side, side)])]
-    may_be_jacobian = any(map(_is_short, batch)) and not all(
-        map(_is_short, batch)
-    )  # which ends in a transpose or a pad
-    return [_stored(_stack(components, -1), firmly=may_be_jacobian)]
+    # A short axis beside a long one may be a Jacobian's, whose closing transpose or pad would swallow the kernel.
+    short = [_is_short(length) for length in batch]
+    return [_stored(_stack(components, -1), firmly=any(short) and not all(short))]
 
 
 def _matrix(rows: Sequence[Sequence[Array]]) -> Array:

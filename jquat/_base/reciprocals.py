@@ -15,7 +15,7 @@ def inverse_root(x: Array) -> Array:
 
 
 def rough_inverse(x: Array) -> Array:
-    """Return 1 / x within an eighth and with no division, as a scale that passes no gradient."""
+    """Return 1 / x within an eighth and with no division, if both are normal numbers. It passes no gradient."""
     integer = jnp.dtype(f"int{8 * x.dtype.itemsize}")
     negated_exponent = 2 * x.dtype.type(1).view(integer) - jax.lax.bitcast_convert_type(x, integer)
     return jax.lax.bitcast_convert_type(negated_exponent, x.dtype)

@@ -28,7 +28,8 @@ def leading_eigenvector(m: Matrix) -> Vector:
 
 def _sixteenth_power(m: Matrix) -> Matrix:
     """Return m¹⁶, scaled to stay in range."""
-    return _squared(_squared(_squared(_squared(m, rough_inverse(trace(m) ** 2)))))
+    square = _squared(m, rough_inverse(trace(m) ** 2))
+    return _squared(_squared(_squared(square)))
 
 
 def _squared(m: Matrix, scale: Number = 1) -> Matrix:

@@ -25,7 +25,7 @@ def cubic_spline(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside) ->
     at_least("keys", times.shape[0], 2)
     place = locate(times, t, outside, keys)
     keys, usable = replace_invalid(keys)
-    turns = relative(later(keys), earlier(keys))
+    turns = relative(later(keys), earlier(keys)).stored()  # so that both readers see one sign at a half turn
     steps, flips = scaled_log(turns), (turns[0] < 0).astype(jnp.int32)
     starts = where((jnp.cumsum(flips, -1) - flips) % 2 == 1, -earlier(keys), earlier(keys))  # with no jump in sign
     # The intervals of length zero move to the end, where they shape nothing. Spoilt stamps get a stand-in.
@@ -33,7 +33,7 @@ def cubic_spline(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside) ->
     lengths = jnp.where(jnp.isfinite(lengths).all() & (lengths > 0).any(), lengths, 1)
     order = jnp.argsort(lengths == 0, stable=True)
     rates = key_rates(gather(steps, order), with_rank(lengths[order].astype(keys[0].dtype), usable.ndim))
-    n = take(jnp.argsort(order), place.interval)
+    n = take(jnp.argsort(order), place.interval)  # where the interval has moved to
 
     # Hermite's cubic, in the fraction u of the interval. In this basis nothing cancels at either end.
     step, h, u = gather(steps, place.interval), place.duration, place.fraction

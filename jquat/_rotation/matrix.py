@@ -36,10 +36,10 @@ def from_matrix(m: Matrix) -> Vector:
 
 @from_matrix.defjvp
 def _from_matrix_jvp(primals: tuple[Matrix], tangents: tuple[Matrix]) -> tuple[Vector, Vector]:
-    # q is the largest row, scaled by its own entry over the pivot. So the backward pass reads only q and the diagonal.
+    # The row's scale, ±1 / |row|, is q's entry over the pivot. So the backward pass reads only q and the diagonal.
     q, pivots = from_matrix(*primals), diagonal(quaternion_products(*primals))
     choice = _at_largest(pivots, Matrix(*(basis(4, i) for i in range(4))))
-    scale = 4 * dot(choice, q) * fused_inverse_root(4 * _at_largest(pivots, pivots)) ** 2
+    scale = 4 * dot(choice, q) * fused_inverse_root(4 * _at_largest(pivots, pivots)) ** 2  # 4 puts it in range
     change = matvec(jax.jvp(quaternion_products, primals, tangents)[1], (scale * choice).stored()).stored()
     return q, change - dot(q, change) * q
 

@@ -19,7 +19,7 @@ from jax import Array
 from jquat._base.implicit import implicit
 from jquat._base.length import unit
 from jquat._base.matrices import Matrix, determinant, diagonal, matmul, matvec, plus_identity, solve, trace, transpose
-from jquat._base.reciprocals import inverse_root, rough_inverse
+from jquat._base.reciprocals import inverse_root
 from jquat._base.series import cos_sqrt, tan_ratio
 from jquat._base.vectors import Vector, basis, cross, dot, largest, where
 from jquat._rotation.algebra import mul
@@ -47,7 +47,7 @@ def tumble(omega: Vector, inertia: Factored, h: Array) -> tuple[Vector, Vector]:
 
     # The rest of the step, which for a short one is nothing. A stand-in axis keeps a body at rest differentiable.
     momentum = where(span != h, matvec(transpose(root), span * y), basis(3))
-    axis = unit((rough_inverse(largest(momentum)) * momentum).stored())
+    axis = unit((momentum / largest(momentum)).stored())
     # A phase this large has no digits left, and its square would overflow.
     angle = jnp.clip((h - span) / 2 * dot(omega, axis), -1e15, 1e15)
     cos, dcos = cos_sqrt(angle * angle, 1)

@@ -172,3 +172,14 @@ def test_a_repeated_row_changes_nothing(outside, rng):
     for repeated in [0, 0], [0, 5], [2, 3], [5, 5], [1, 4]:
         rows = np.sort(np.r_[np.arange(6), repeated])
         chex.assert_trees_all_close(jq.cubic_spline(TIMES[rows], keys[rows], t, outside=outside), expected, atol=1e-12)
+
+
+@pytest.mark.optimized
+def test_the_sign_does_not_jump_at_keys_a_half_turn_apart(rng):
+    """Rounding decides which way each interval turns, and the next key's sign has to follow that."""
+    keys = [quats(rng, 500)]
+    for _ in range(5):
+        keys.append(np.asarray(jq.mul(keys[-1], jq.pure(directions(rng, 500, 3)))))
+    t = (np.arange(1, 5)[:, None] + [-1e-4, 1e-4]).ravel()
+    q = jq.cubic_spline(np.arange(6), np.stack(keys, 1).astype(np.float32), t)[0]
+    assert (q[:, ::2] * q[:, 1::2]).sum(-1).min() > 0.99
