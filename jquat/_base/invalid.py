@@ -29,7 +29,7 @@ def gradient_only_where(valid: Array, values: Tree) -> Tree:
     def gate(value: Array) -> Array:
         if not jnp.issubdtype(value.dtype, jnp.floating):
             return value
-        value, _ = broadcast_together([with_rank(value, valid.ndim), jnp.zeros_like(valid, value.dtype)])
+        value = _spread(value, valid)
         return jnp.where(valid, value, jax.lax.stop_gradient(value))
 
     return jax.tree.map(gate, values)
@@ -57,7 +57,7 @@ def nan_safe(kernel: Callable[[*Args], Tree]) -> Callable[[*Args], Tree]:
 
         results, linear = jax.linearize(of_moving, {i: leaves[i] for i in moving})
         valid = _all_finite(jax.lax.stop_gradient(results))
-        return results, linear({i: jnp.where(valid, with_rank(t, valid.ndim), 0) for i, t in moving.items()})
+        return results, linear({i: jnp.where(valid, _spread(t, valid), 0) for i, t in moving.items()})
 
     safe: Any = jax.custom_jvp(broadcasting)
     safe.defjvp(jvp, symbolic_zeros=True)
@@ -66,3 +66,8 @@ def nan_safe(kernel: Callable[[*Args], Tree]) -> Callable[[*Args], Tree]:
 
 def _all_finite(results: Any) -> Array:
     return jnp.isfinite(reduce(jnp.add, jax.tree.leaves(results)))
+
+
+def _spread(value: Array, valid: Array) -> Array:
+    """Broadcast against `valid`, so that a shared value's gradient is summed on each device before between them."""
+    return broadcast_together([with_rank(value, valid.ndim), jnp.zeros_like(valid, value.dtype)])[0]
