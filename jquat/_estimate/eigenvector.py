@@ -13,7 +13,7 @@ _UPPER = [(i, j) for i in range(4) for j in range(i, 4)]
 
 
 def leading_eigenvector(m: Matrix) -> Vector:
-    """Return it at no particular length, if its eigenvalue has the largest magnitude and the trace is positive.
+    """Return the vector, at any length. Its eigenvalue must have the largest magnitude, and the trace be positive.
 
     Each squaring resolves one more bit of the gap between the eigenvalues. Their number is fixed, because a test for
     convergence would need communication between devices.
