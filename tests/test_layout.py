@@ -41,3 +41,11 @@ def test_every_function_is_in_the_reference_with_shapes_and_an_example():
 def test_the_site_lists_every_page():
     listed = set(re.findall(r"(\S+\.md)$", (ROOT / "mkdocs.yml").read_text(), re.MULTILINE))
     assert listed == {page.relative_to(ROOT / "docs").as_posix() for page in ROOT.glob("docs/**/*.md")}
+
+
+def test_what_is_outside_jaxs_promise_is_listed():
+    unstable = r"jax\.(_src|core|extend|interpreters|experimental|custom_derivatives|ad_checkpoint)\b"
+    listed = re.findall(r"^\| `(\w+/\w+\.py)` \| (.*?) \|", (ROOT / "docs/contributing.md").read_text(), re.MULTILINE)
+    files = {file.relative_to(ROOT / "jquat").as_posix(): file.read_text() for file in ROOT.glob("jquat/**/*.py")}
+    used = {name: modules for name, text in files.items() if (modules := set(re.findall(unstable, text)))}
+    assert used == {name: set(re.findall(unstable, uses)) for name, uses in listed}

@@ -61,7 +61,7 @@ def test_a_transposed_matrix_gives_nan(rng):
 
 def test_a_dropout_adds_nothing_to_a_shared_gradient(rng):
     p, measured = poses(rng), poses(rng, 3)
-    gradient = jax.jit(jax.grad(lambda p, measured: jax.numpy.nansum(pose.minus(p, measured) ** 2)))
+    gradient = jax.jit(jax.grad(lambda p, measured: (jax.numpy.nan_to_num(pose.minus(p, measured)) ** 2).sum()))
     measured[1, 0] = measured[2, 5] = np.nan
     assert_close(gradient(p, measured), gradient(p, np.array([measured[0], p, p])))
 

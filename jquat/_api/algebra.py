@@ -91,7 +91,9 @@ def normalize(q: Quat) -> Array:
 
 @public(algebra.is_valid)
 def is_valid(q: Quat) -> Array:
-    """Return whether `q` is finite and not zero. `(..., 4) -> (...)`.
+    """Return whether the functions that read `q` as a rotation accept it. `(..., 4) -> (...)`.
+
+    Its length must be between about 1e-15 and 1e15 in float32, or 1e-123 and 1e123 in float64.
 
     Examples:
         >>> jq.is_valid([[2, 0, 0, 0], [0, 0, 0, 0]])

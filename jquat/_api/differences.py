@@ -122,7 +122,7 @@ def squash(v: Vec3, limit: Scalar) -> Array:
     """Return limit tanh(|v| / limit) v / |v|: `v` with its length kept below `limit`. `(..., 3), (...) -> (..., 3)`.
 
     Use it to bound an action or a rate. It keeps the direction, and its Jacobian at 0 is the identity. `limit` is
-    positive and finite.
+    positive, and an infinite one changes nothing.
 
     Examples:
         >>> jq.squash([30, 0, 40], 0.5)

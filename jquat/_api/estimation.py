@@ -49,8 +49,8 @@ def from_vector_pairs(source: Vectors, target: Vectors, weights: PairWeights | N
 
     `(..., N, 3), (..., N, 3), (..., N) -> (..., 4)`. Longer vectors count for more, and weights are as in
     `mean`, but one may be infinite: that pair's directions are met exactly, and the rest fix the turn about
-    them. If all the vectors are parallel, the result is one of the best and its gradient is finite;
-    `from_two_vectors` gives the shortest. SciPy's `align_vectors` takes `target` first.
+    them. If that turn is left free, as when the sources or the targets are all parallel, the result is the
+    shortest of the best. SciPy's `align_vectors` takes `target` first.
 
     Examples:
         >>> jq.from_vector_pairs([[1, 0, 0], [0, 1, 0]], [[0, 1, 0], [0, 0, 1]])

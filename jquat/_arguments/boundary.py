@@ -47,7 +47,7 @@ def public(kernel: Callable[..., Any]) -> Callable[[Function], Function]:
                 results = packed(formula(contract.unpacked(arrays)))
             return contract.as_declared(jax.tree.map(partial(_in_dtype, dtype), results))
 
-        # A callback may close over tracers or changing state, which a cache keyed on it would freeze.
+        # A kernel that takes a callback compiles itself, with `traced`.
         run = checked if contract.has_callback else jax.jit(checked, static_argnames=contract.static, inline=_INLINE)
 
         @naming_errors

@@ -14,7 +14,7 @@ from jax import Array
 
 from jquat._arguments.dtypes import working_dtype
 from jquat._arguments.errors import BadValue
-from jquat._base.invalid import nan_unless
+from jquat._base.invalid import invalidated
 from jquat._base.sequences import take
 
 _RESOLUTION = 4  # an interval needs this many of its stamps' rounding errors
@@ -59,7 +59,7 @@ class Stamps:
         """Return the intervals along the last axis: NaN where time goes back, and all NaN for spoilt stamps."""
         steps = self[1:] - self[:-1]
         forward = (steps >= 0) & (steps < jnp.inf)
-        return nan_unless(forward & self._are_intact(jnp.where(forward, steps, 0)), steps)
+        return invalidated(forward & self._are_intact(jnp.where(forward, steps, 0)), steps)
 
     def _are_intact(self, steps: Array) -> Array | bool:
         if self.may_wrap:

@@ -14,7 +14,7 @@ from jquat._base.vectors import Vector
 def elementwise(kernel: Callable[..., Any], *unpackers: Callable[[Any], Any]) -> Callable[..., Any]:
     """Return `kernel` as a function from arrays to arrays, with one of `unpackers` for each argument.
 
-    Its backward pass recomputes it, and leaves out the items that are NaN.
+    Its backward pass recomputes it, and leaves out the items whose cotangent is zero.
     """
 
     def run(*arrays: Any) -> Any:

@@ -1,7 +1,6 @@
-"""The rules for invalid items: they give NaN and add nothing to any gradient, and valid ones never make a NaN."""
+"""The rule for invalid items: they give NaN, and so does their gradient unless the loss leaves them out."""
 
 from collections.abc import Callable
-from functools import reduce
 from typing import Any, TypeVar, TypeVarTuple
 
 import jax
@@ -9,37 +8,27 @@ import jax.numpy as jnp
 from jax import Array
 from jax.custom_derivatives import SymbolicZero
 
-from jquat._base.broadcasting import broadcast_together, with_rank
+from jquat._base.broadcasting import broadcast_together
+from jquat._base.masking import enter, leave
+from jquat._base.vectors import total
 
 Tree = TypeVar("Tree")
 Args = TypeVarTuple("Args")
 
 
 def nan_unless(valid: Array, values: Tree) -> Tree:
-    """Return `values` where `valid`. Elsewhere they are NaN, and pass no gradient back."""
+    """Return `values` where `valid`. Elsewhere they and their derivatives are NaN, so use it within `nan_safe`."""
     # Infinity less itself, because a NaN constant would trip `jax_debug_nans` on valid input.
     dtype = jnp.result_type(*jax.tree.leaves(values))
     infinite = jnp.where(valid, dtype.type(0), dtype.type(jnp.inf))
-    return jax.tree.map(lambda value: jnp.where(valid, value, infinite - infinite), values)
-
-
-def gradient_only_where(valid: Array, values: Tree) -> Tree:
-    """Return `values`, broadcast against `valid`. Where that is false, they pass no gradient back."""
-
-    def gate(value: Array) -> Array:
-        if not jnp.issubdtype(value.dtype, jnp.floating):
-            return value
-        value = _spread(value, valid)
-        return jnp.where(valid, value, jax.lax.stop_gradient(value))
-
-    return jax.tree.map(gate, values)
+    factor = infinite - infinite + 1
+    return jax.tree.map(lambda value: value * factor, values)
 
 
 def nan_safe(kernel: Callable[[*Args], Tree]) -> Callable[[*Args], Tree]:
-    """Return an elementwise `kernel` in which an item whose result is not finite adds nothing to any gradient.
+    """Return an elementwise `kernel` in which an item whose cotangent is zero adds nothing to any gradient.
 
-    A zero cotangent is not enough for that, because 0 × NaN is NaN. So such an item's tangents are masked before
-    they are broadcast. The forward pass is unchanged. `kernel` must not close over arrays.
+    Only a derivative broadcasts the inputs, so the forward pass is unchanged. `kernel` must not close over arrays.
     """
 
     def broadcasting(*args: Any) -> Any:
@@ -47,27 +36,56 @@ def nan_safe(kernel: Callable[[*Args], Tree]) -> Callable[[*Args], Tree]:
         return jax.tree.unflatten(structure, broadcast_together(leaves))
 
     def jvp(primals: Any, tangents: Any) -> Any:
-        # This gate is for higher derivatives, which may be taken in any argument. XLA removes it from a first one.
-        primals = gradient_only_where(_all_finite(broadcasting(*jax.lax.stop_gradient(primals))), primals)
         leaves, structure = jax.tree.flatten(primals)
         moving = {i: t for i, t in enumerate(jax.tree.leaves(tangents)) if not isinstance(t, SymbolicZero)}
 
-        def of_moving(moved: dict[int, Array]) -> Any:
-            return broadcasting(*jax.tree.unflatten(structure, [moved.get(i, leaf) for i, leaf in enumerate(leaves)]))
+        def masked(moved: dict[int, Array]) -> Any:
+            # The inputs that stand still enter too, since a higher derivative may move them.
+            inputs, restored = _floats(jax.tree.unflatten(structure, [moved.get(i, x) for i, x in enumerate(leaves)]))
+            token, *inputs = enter(inputs)
+            results, restored = _floats(broadcasting(*restored(inputs)))
+            return restored(leave(token, results))
 
-        results, linear = jax.linearize(of_moving, {i: leaves[i] for i in moving})
-        valid = _all_finite(jax.lax.stop_gradient(results))
-        return results, linear({i: jnp.where(valid, _spread(t, valid), 0) for i, t in moving.items()})
+        return jax.jvp(masked, [{i: leaves[i] for i in moving}], [moving])
 
     safe: Any = jax.custom_jvp(broadcasting)
     safe.defjvp(jvp, symbolic_zeros=True)
     return safe
 
 
-def _all_finite(results: Any) -> Array:
-    return jnp.isfinite(reduce(jnp.add, jax.tree.leaves(results)))
+def invalidated(valid: Array, results: Tree, *causes: Any) -> Tree:
+    """Return `results` where `valid`, and NaN elsewhere. A NaN that the loss uses gives `causes` a NaN gradient.
+
+    It ends a kernel that put stand-ins in place of invalid input, since no gradient passes through those.
+    The arrays in `causes` broadcast against `valid`.
+    """
+    dtype = jnp.result_type(*jax.tree.leaves(results))
+    link = total([jnp.zeros((), dtype), *(_as_zero(cause).astype(dtype) for cause in jax.tree.leaves(causes))])
+    return _linked(valid, results, jnp.where(valid, 0, link))
 
 
-def _spread(value: Array, valid: Array) -> Array:
-    """Broadcast against `valid`, so that a shared value's gradient is summed on each device before between them."""
-    return broadcast_together([with_rank(value, valid.ndim), jnp.zeros_like(valid, value.dtype)])[0]
+@nan_safe
+def _linked(valid: Array, results: Any, link: Array) -> Any:
+    # Squared, so that the second derivative is NaN too.
+    return nan_unless(valid, jax.tree.map(lambda result: result + link * link, results))
+
+
+@jax.custom_jvp
+def _as_zero(x: Array) -> Array:
+    """Return zeros with the derivatives of `x`, which then need not be computed."""
+    return jnp.zeros_like(x)
+
+
+_as_zero.defjvps(lambda tangent, *_: tangent)
+
+
+def _floats(tree: Any) -> tuple[list[Array], Callable[[Any], Any]]:
+    """Return the floating leaves of `tree`, and a function that puts others in their places."""
+    leaves, structure = jax.tree.flatten(tree)
+    places = [i for i, leaf in enumerate(leaves) if jnp.issubdtype(jnp.result_type(leaf), jnp.floating)]
+
+    def restored(others: Any) -> Any:
+        replaced = dict(zip(places, others, strict=True))
+        return jax.tree.unflatten(structure, [replaced.get(i, leaf) for i, leaf in enumerate(leaves)])
+
+    return [jnp.asarray(leaves[i]) for i in places], restored

@@ -24,15 +24,16 @@ def gather(series: Vector, index: Array) -> Vector:
 
 
 def _indexed(array: Any, index: Any, *trailing: slice) -> Array:
-    if not (isinstance(index, Array) and any(jax.typeof(index).sharding.spec)):
+    shardings = [jax.typeof(x).sharding for x in (array, index)] if isinstance(index, Array) else []
+    if not (mesh := next((sharding.mesh for sharding in shardings if any(sharding.spec)), None)):
         return array[..., index, *trailing]
     # Under explicit sharding, JAX wants to be told that the result follows the positions.
-    leading, sharding = (
-        tuple(jax.typeof(array).sharding.spec)[: -1 - len(trailing)],
-        jax.typeof(index).sharding,
-    )
-    spec = PartitionSpec(*leading, *sharding.spec)
-    return jnp.asarray(array).at[..., index, *trailing].get(out_sharding=NamedSharding(sharding.mesh, spec))
+    spec = PartitionSpec(*tuple(shardings[0].spec)[: -1 - len(trailing)], *shardings[1].spec)
+    return jnp.asarray(array).at[..., index, *trailing].get(out_sharding=NamedSharding(mesh, spec))
+
+
+def summed(series: Any, keepdims: bool = False) -> Any:
+    return jax.tree.map(lambda part: part.sum(-1, keepdims=keepdims), series)
 
 
 def earlier(series: Series, by: int = 1) -> Series:

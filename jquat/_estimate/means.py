@@ -3,11 +3,13 @@
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.sharding import PartitionSpec
 
 from jquat._arguments.types import Metric
-from jquat._base.invalid import nan_safe, nan_unless
+from jquat._base.invalid import invalidated
 from jquat._base.length import replace_invalid, unit
 from jquat._base.matrices import Matrix, outer, plus_identity, trace
+from jquat._base.sequences import summed
 from jquat._base.vectors import Vector
 from jquat._estimate.karcher import karcher_mean
 from jquat._estimate.solver import best_rotation
@@ -19,11 +21,11 @@ def mean(q: Vector, weights: Array | None, *, axis: int, metric: Metric) -> Vect
     q, lined_up = along_last_axis(q, weights, axis)
     if weights is None and metric == "chordal":  # no sample is ignored, so an invalid one may spoil the sum
         products = _scatter(q, None)
-        return nan_unless(trace(products) > 0, _leading_rotation(products))
-    q, usable = replace_invalid(q)
+        return invalidated(trace(products) > 0, _leading_rotation(products), summed(q))
+    causes, (q, usable) = summed((q, lined_up)), replace_invalid(q)
     shares, valid = shares_of(lined_up, usable)
     center = chordal_mean(q, shares)
-    return nan_unless(valid, karcher_mean(q, shares, center) if metric == "geodesic" else center)
+    return invalidated(valid, karcher_mean(q, shares, center) if metric == "geodesic" else center, causes)
 
 
 def chordal_mean(q: Vector, shares: Array) -> Vector:
@@ -41,14 +43,16 @@ def _scatter(q: Vector, shares: Array | None) -> Matrix:
     """Return Σ share × u uᵀ along the last axis, where u is `q` at unit length."""
     units = unit(q).array()
     weighted = units if shares is None else shares[..., None] * units
-    return Matrix.of(jnp.einsum("...ni,...nj->...ij", weighted, units, precision="highest"))
+    sharding = jax.typeof(weighted).sharding  # a product along an explicitly sharded axis must be told its result's
+    result = sharding.update(spec=PartitionSpec(*tuple(sharding.spec)[:-2])) if any(sharding.spec) else None
+    return Matrix.of(jnp.einsum("...ni,...nj->...ij", weighted, units, precision="highest", out_sharding=result))
 
 
 @_scatter.defjvp
 def _scatter_jvp(primals: tuple[Vector, Array | None], tangents: tuple[Vector, Array | None]) -> tuple[Matrix, Matrix]:
     # Written as plain sums, its backward pass is one loop over the samples, and not two more matrix products.
-    def summed(q: Vector, shares: Array | None) -> Matrix:
-        u = nan_safe(unit)(q)
-        return Matrix.of(outer(u if shares is None else shares * u, u).map(lambda x: x.sum(-1)).array())
+    def by_sums(q: Vector, shares: Array | None) -> Matrix:
+        u = unit(replace_invalid(q)[0])
+        return Matrix.of(summed(outer(u if shares is None else shares * u, u)).array())
 
-    return _scatter(*primals), jax.jvp(summed, primals, tangents)[1]
+    return _scatter(*primals), jax.jvp(by_sums, primals, tangents)[1]

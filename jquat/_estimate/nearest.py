@@ -5,7 +5,7 @@ from functools import reduce
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.invalid import nan_unless
+from jquat._base.invalid import invalidated
 from jquat._base.matrices import Matrix, Unpacked, transpose
 from jquat._base.vectors import Vector, largest, where
 from jquat._estimate.solver import best_rotation
@@ -24,7 +24,7 @@ def nearest_rotation(m: Matrix) -> Vector:
     # Renaming the axes, of the rows and the columns alike, renames those of q.
     q, solvable = best_rotation(cycled(Matrix(*(cycled(row, x_leads, y_leads) for row in m)), x_leads, y_leads))
     axis = cycled(q[1:], y_leads, x_leads)
-    return nan_unless(solvable, Vector(q[0], *where(by_rows, -axis, axis)))
+    return invalidated(solvable, Vector(q[0], *where(by_rows, -axis, axis)), m)
 
 
 def _rests(m: Matrix) -> Vector:

@@ -4,19 +4,24 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.broadcasting import with_rank
-from jquat._base.invalid import nan_unless
+from jquat._base.invalid import invalidated
 from jquat._base.length import direction, has_reciprocal
-from jquat._base.matrices import Unpacked, outer
-from jquat._base.sequences import take
+from jquat._base.matrices import Matrix, outer
+from jquat._base.rounding import with_value
+from jquat._base.sequences import summed, take
 from jquat._base.vectors import Vector, dot, finite, largest, sign_of, where, zero_unless
-from jquat._estimate.solver import best_rotation
+from jquat._estimate.directions import from_two_vectors
+from jquat._estimate.solver import best_rotation, leading_twist
 from jquat._estimate.weights import or_ones, shares_of
-from jquat._rotation.algebra import mul, rotate, unit_with_positive_w
+from jquat._rotation.algebra import mul, rotate, rotate_inv, unit_with_positive_w
+
+_ROUNDING = 16  # in eps
 
 
 def from_vector_pairs(source: Vector, target: Vector, weights: Array | None) -> Vector:
     usable = finite(source) & finite(target)
     weights = or_ones(weights, source)
+    causes = summed((source, target, with_rank(weights, usable.ndim)))
     infinite = usable & (weights == jnp.inf)
     shares, valid = shares_of(jnp.where(infinite, 0, weights), usable, infinite.any(-1))
     # Beside a weight of 1, the others are too small to tilt its pair by as much as rounding does.
@@ -25,8 +30,18 @@ def from_vector_pairs(source: Vector, target: Vector, weights: Array | None) -> 
 
     (source, source_size), (target, target_size) = (_scaled(v, usable, shares > 0, infinite) for v in (source, target))
     turn, source = _along_z(source, _is_largest(shares * source_size * target_size))
-    q, solvable = best_rotation(_sum(outer(shares * target, source)))
-    return nan_unless(valid & solvable & (infinite.sum(-1) <= 1), unit_with_positive_w(mul(q, turn)))
+    m = summed(outer(shares * target, source))
+    q, solvable = best_rotation(m)
+    q = _shortest_in_a_tie(q, turn, m, summed(shares * target_size * largest(source[:2])))
+    return invalidated(valid & solvable & (infinite.sum(-1) <= 1), unit_with_positive_w(q), causes)
+
+
+def _shortest_in_a_tie(q: Vector, turn: Vector, m: Matrix, twist_terms: Array) -> Vector:
+    """Return q turn, with no twist if the terms that fix the twist cancel to rounding."""
+    size = jnp.where(has_reciprocal(largest(m)), largest(m), 1)
+    axis, twist = leading_twist(q, m / size)
+    tied = largest(twist) <= _ROUNDING * jnp.finfo(size.dtype).eps * (twist_terms / size)
+    return where(tied, from_two_vectors(rotate_inv(turn, axis), rotate(q, axis)), mul(q, turn))
 
 
 def _scaled(v: Vector, usable: Array, counted: Array, infinite: Array) -> tuple[Vector, Array]:
@@ -44,7 +59,8 @@ def _is_largest(x: Array) -> Array:
     """Return a mask of the first largest item along the last axis."""
     if x.shape[-1] == 0:
         return x > 0
-    return with_rank(jnp.arange(x.shape[-1], dtype=int), x.ndim) == x.argmax(-1, keepdims=True)
+    positions = jnp.zeros_like(x, int) + with_rank(jnp.arange(x.shape[-1], dtype=int), x.ndim)  # sharded as `x` is
+    return positions == x.argmax(-1, keepdims=True)
 
 
 def _along_z(v: Vector, chosen: Array) -> tuple[Vector, Vector]:
@@ -54,7 +70,7 @@ def _along_z(v: Vector, chosen: Array) -> tuple[Vector, Vector]:
     turn about z, which much weaker pairs may have to fix: the magnetic field beside gravity, in SI units.
     """
     zero = v.map(jnp.zeros_like)
-    pivot = take(_sum(where(chosen, v, zero)), None)
+    pivot = take(summed(where(chosen, v, zero)), None)
     axis = direction(pivot)
     axis = sign_of(axis[2]) * axis
     turn, height = Vector(1 + axis[2], axis[1], -axis[0], 0.0), dot(axis, pivot)
@@ -62,8 +78,6 @@ def _along_z(v: Vector, chosen: Array) -> tuple[Vector, Vector]:
     overlap = dot(v, pivot)
     copies = jnp.where(2 * jnp.abs(overlap) > height * height, sign_of(overlap), 0)
     x, y, z = rotate(turn, where(chosen, zero, v - copies * pivot))
+    parallel = largest(Vector(x, y)) <= _ROUNDING / 4 * jnp.finfo(x.dtype).eps * largest(v)
+    x, y = (with_value(part, jnp.where(parallel, 0, part)) for part in (x, y))
     return Vector(*take(turn[:3], 0), 0.0), Vector(x, y, z + jnp.where(chosen, 1, copies) * height)
-
-
-def _sum(terms: Unpacked) -> Unpacked:
-    return terms.map(lambda part: part.sum(-1))

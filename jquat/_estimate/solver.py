@@ -70,11 +70,17 @@ def _twist_scale(m: Matrix) -> Array:
     return jnp.where(has_reciprocal(size), size, 1)
 
 
-def _remaining_twist(q: Vector, m: Matrix) -> Vector:
-    """Return the best further turn about M's leading singular vector, which the eigenvector may have lost."""
+def leading_twist(q: Vector, m: Matrix) -> tuple[Vector, Vector]:
+    """Return M's leading singular vector, and what tr(RᵀM) gains by the cosine and the sine of a turn about it."""
     columns, s = transpose(m), _in_body_frame(q, m)
     axis = direction(matvec(columns, columns[2]))  # a step of the power method, from z
-    twist = Vector(dot(axis, matvec(_hessian(s), axis)), 2 * dot(axis, vee(s))) / _twist_scale(m)
+    return axis, Vector(dot(axis, matvec(_hessian(s), axis)), 2 * dot(axis, vee(s)))
+
+
+def _remaining_twist(q: Vector, m: Matrix) -> Vector:
+    """Return the best further turn about M's leading singular vector, which the eigenvector may have lost."""
+    axis, twist = leading_twist(q, m)
+    twist /= _twist_scale(m)
     tied = largest(twist) < 8 * jnp.finfo(q[0].dtype).eps
     cos, sin = unit(where(tied, basis(2), twist))
     # Two forms of the half angle, each safe where the other is zero.

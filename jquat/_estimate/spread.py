@@ -5,10 +5,10 @@ from jax import Array
 
 from jquat._arguments.errors import BadValue
 from jquat._base.broadcasting import with_rank
-from jquat._base.invalid import nan_unless
+from jquat._base.invalid import invalidated
 from jquat._base.length import replace_invalid
 from jquat._base.matrices import Matrix, outer
-from jquat._base.sequences import take
+from jquat._base.sequences import summed, take
 from jquat._base.vectors import Vector
 from jquat._estimate.weights import along_last_axis, shares_of, weighted_mean
 from jquat._tangent.difference import minus
@@ -21,7 +21,8 @@ def covariance(q: Vector, center: Vector, weights: Array | None, *, axis: int) -
     except ValueError:
         sets = q[0].shape[:-1]
         raise BadValue(f"center has shape {(*center[0].shape, 4)}, but needs {(*sets, 4)}: one for each set") from None
-    (q, usable), (center, is_center) = map(replace_invalid, with_rank((q, take(center, None)), rank))
-    shares, valid = shares_of(with_rank(weights, rank), usable & is_center)
+    q, center, weights = given = with_rank((q, take(center, None), weights), rank)
+    (q, usable), (center, is_center) = map(replace_invalid, (q, center))
+    shares, valid = shares_of(weights, usable & is_center)
     offsets = minus(q, center)
-    return nan_unless(valid, weighted_mean(outer(offsets, offsets), shares))
+    return invalidated(valid, weighted_mean(outer(offsets, offsets), shares), summed(given))

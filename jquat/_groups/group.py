@@ -1,8 +1,9 @@
 """The description of a Lie group, and its values for plain vectors, rotations and poses."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +13,6 @@ from jquat._arguments.boundary import on_arrays
 from jquat._arguments.errors import BadValue
 from jquat._arguments.types import Frame
 from jquat._base.broadcasting import with_rank
-from jquat._base.invalid import nan_safe
 from jquat._base.length import unit
 from jquat._base.vectors import cross
 from jquat._tangent import difference, se3
@@ -34,9 +34,14 @@ class Group:
     # (x, dx) -> δ, the Jacobian of minus(x + dx, x) at dx = 0, applied to dx.
     minus_jacobian: Callable[[Array, Array], Array] = field(compare=False)
     bracket: Callable[[Array, Array], Array] = field(compare=False)  # the Lie bracket of two tangents
+    recipe: Any = field(default=None, compare=False)  # the function and arguments that make a product again
 
     def __repr__(self) -> str:
         return self.name
+
+    def __reduce__(self) -> Any:
+        """Pickle a product by its members, and any other group as a global of this module."""
+        return self.recipe or next(name for name, value in globals().items() if value is self)
 
     def tangent_shape(self, name: str, shape: tuple[int, ...]) -> tuple[int, ...]:
         """Return the shape of the tangent of the point called `name`, if its own `shape` suits the group."""
@@ -72,12 +77,15 @@ VECTOR = Group(
     None,
     (),
     normalize=lambda x: x,
-    plus=_broadcasting(nan_safe(jnp.add)),
-    minus=_broadcasting(nan_safe(jnp.subtract)),
+    plus=_broadcasting(jnp.add),
+    minus=_broadcasting(jnp.subtract),
     plus_jacobian=_second,
     minus_jacobian=_second,
     bracket=_broadcasting(lambda a, b: jnp.zeros_like(a + b)),
 )
+
+# A leaf that never moves. Calculus sees an empty vector in its place: see `kinds.moving`.
+FIXED = replace(VECTOR, name="'fixed'", plus=lambda x, _: x)
 
 
 def _rotations(name: str, frame: Frame) -> Group:

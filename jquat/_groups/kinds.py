@@ -3,15 +3,16 @@
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.tree_util import keystr
 
 from jquat._arguments.dtypes import float_array
 from jquat._arguments.errors import BadValue
-from jquat._groups.group import POSE, ROTATION, VECTOR, Group
+from jquat._groups.group import FIXED, POSE, ROTATION, VECTOR, Group
 
-NAMED = {"vector": VECTOR, "rotation": ROTATION, "pose": POSE}
+NAMED = {"vector": VECTOR, "rotation": ROTATION, "pose": POSE, "fixed": FIXED}
 
 
 def groups_of(name: str, x: Any, kinds: Any, kinds_name: str = "kinds") -> Any:
@@ -22,6 +23,8 @@ def groups_of(name: str, x: Any, kinds: Any, kinds_name: str = "kinds") -> Any:
         group = _group(kinds_name + keystr(path), kind)
 
         def on_leaf(rest: Any, leaf: Any) -> Group:
+            if group == FIXED or (group == VECTOR and _is_no_number(leaf)):
+                return FIXED
             group.tangent_shape(name + keystr(path + rest), np.shape(leaf))
             return group
 
@@ -30,29 +33,42 @@ def groups_of(name: str, x: Any, kinds: Any, kinds_name: str = "kinds") -> Any:
     return jax.tree.map_with_path(on_branch, kinds, _up_to(kinds_name, kinds, name, x))
 
 
-def as_state(name: str, x: Any, kinds: Any) -> tuple[Any, Any]:
-    """Return `x` with floating arrays for leaves, and its groups. A rotation or a pose may be a list of numbers."""
+def as_state(name: str, x: Any, kinds: Any, kinds_name: str = "kinds") -> tuple[Any, Any]:
+    """Return `x` with floating arrays for the leaves that move, and its groups. A rotation may be a list of numbers."""
     kinds = _resolved(kinds, x)
 
     def on_branch(path: Any, kind: Any, branch: Any) -> Any:
         is_numbers = isinstance(branch, list | tuple) and {np.ndim(leaf) for leaf in jax.tree.leaves(branch)} == {0}
-        if is_numbers and _group("kinds" + keystr(path), kind) != VECTOR:
-            return float_array(name + keystr(path), branch)
-        return as_arrays(name + keystr(path), branch)
+        is_one_leaf = is_numbers and _group(kinds_name + keystr(path), kind).size is not None
+        return float_array(name + keystr(path), branch) if is_one_leaf else branch
 
-    x = jax.tree.map_with_path(on_branch, kinds, _up_to("kinds", kinds, name, x))
-    return x, groups_of(name, x, kinds)
+    def on_leaf(path: Any, group: Group, leaf: Any) -> Any:
+        return leaf if group == FIXED else float_array(name + keystr(path), leaf)
+
+    x = jax.tree.map_with_path(on_branch, kinds, _up_to(kinds_name, kinds, name, x))
+    groups = groups_of(name, x, kinds, kinds_name)
+    return jax.tree.map_with_path(on_leaf, groups, x), groups
 
 
-def as_arrays(name: str, x: Any) -> Any:
-    return jax.tree.map_with_path(lambda path, leaf: float_array(name + keystr(path), leaf), x)
+def moving(groups: Any, x: Any) -> Any:
+    """Return `x` with an empty vector in place of each fixed leaf, so that all of it can be differentiated."""
+    pairs = zip(jax.tree.leaves(groups), jax.tree.leaves(x), strict=True)
+    dtype = next((leaf.dtype for group, leaf in pairs if group != FIXED), float)
+    return jax.tree.map(lambda group, leaf: jnp.zeros(0, dtype) if group == FIXED else leaf, groups, x)
+
+
+def with_fixed(groups: Any, moved: Any, x: Any) -> Any:
+    """Return `moved` with the fixed leaves of `x`. It undoes `moving`."""
+    return jax.tree.map(lambda group, new, old: old if group == FIXED else new, groups, moved, x)
 
 
 def matching(name: str, other: Any, x_name: str, x: Any, groups: Any, *, tangent: bool) -> Any:
-    """Return `other` as arrays, having checked that it is a point like `x`, or else a tangent of it."""
+    """Return what moves of `other` as arrays, having checked that it is a point like `x`, or else a tangent of it."""
 
     def on_leaf(path: Any, group: Group, point: Array, leaf: Any) -> Array:
         label = name + keystr(path)
+        if group == FIXED:
+            return point
         if isinstance(leaf, dict) or leaf is None:
             raise BadValue(f"{label} is {leaf!r}, but needs an array, as {x_name}{keystr(path)} is")
         array = float_array(label, leaf, point.dtype)
@@ -62,12 +78,18 @@ def matching(name: str, other: Any, x_name: str, x: Any, groups: Any, *, tangent
             raise BadValue(f"{label} has shape {array.shape}, but needs {wanted}, or leading axes that broadcast")
         return array
 
-    return jax.tree.map_with_path(on_leaf, groups, x, _up_to(x_name, groups, name, other))
+    return jax.tree.map_with_path(on_leaf, groups, moving(groups, x), _up_to(x_name, groups, name, other))
 
 
 def each(operation: str, groups: Any, *trees: Any) -> Any:
     """Apply one of `Group`'s operations leaf by leaf."""
     return jax.tree.map(lambda group, *leaves: getattr(group, operation)(*leaves), groups, *trees)
+
+
+def _is_no_number(leaf: Any) -> bool:
+    """Whether a leaf is a flag, a bit pattern or a PRNG key, which a float could not hold."""
+    kinds = (bool, jnp.unsignedinteger, jax.dtypes.prng_key)
+    return any(jnp.issubdtype(getattr(leaf, "dtype", bool if isinstance(leaf, bool) else float), x) for x in kinds)
 
 
 def _resolved(kinds: Any, x: Any) -> Any:
@@ -82,7 +104,9 @@ def _group(name: str, kind: Any) -> Group:
         return NAMED[kind]
     if isinstance(kind, Group):
         return kind
-    raise BadValue(f"{name} is {kind!r}, but needs 'vector', 'rotation', 'pose', True, False or a manifold.concat")
+    raise BadValue(
+        f"{name} is {kind!r}, but needs 'vector', 'rotation', 'pose', 'fixed', True, False or a manifold.concat"
+    )
 
 
 def _up_to(prefix_name: str, prefix: Any, name: str, tree: Any) -> Any:

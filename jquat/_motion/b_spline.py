@@ -20,8 +20,8 @@ def bspline(
     control: Vector, t: Stamps, *, start: Stamps, spacing: Stamps, outside: Outside
 ) -> tuple[Vector, Vector, Vector]:
     place = locate_among(control, t, start, spacing, outside)
-    control, usable = replace_invalid(unflip(control))
-    return motion_at(place, all_four(usable, place), *attitude_spline(control, place))
+    attitudes, usable = replace_invalid(unflip(control))
+    return motion_at(place, control, all_four(usable, place), *attitude_spline(attitudes, place))
 
 
 def locate_among(control: Vector, t: Stamps, start: Stamps, spacing: Stamps, outside: Outside) -> Place:

@@ -24,7 +24,7 @@ from jquat._tangent.jacobians import left_jacobian_inv_matvec
 def cubic_spline(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside) -> tuple[Vector, Vector, Vector]:
     at_least("keys", times.shape[0], 2)
     place = locate(times, t, outside, keys)
-    keys, usable = replace_invalid(keys)
+    given, (keys, usable) = keys, replace_invalid(keys)
     turns = relative(later(keys), earlier(keys)).stored()  # so that both readers see one sign at a half turn
     steps, flips = scaled_log(turns), (turns[0] < 0).astype(jnp.int32)
     starts = where((jnp.cumsum(flips, -1) - flips) % 2 == 1, -earlier(keys), earlier(keys))  # with no jump in sign
@@ -43,4 +43,4 @@ def cubic_spline(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside) ->
     dv = 6 * u * (1 - u) * step + (1 - u) * (1 - 3 * u) * opening + u * (3 * u - 2) * closing
     omega, alpha = body_rates(v, dv, (6 - 12 * u) * step + (6 * u - 4) * opening + (6 * u - 2) * closing)
     valid = take(usable.all(-1, keepdims=True), jnp.zeros_like(place.interval))
-    return motion_at(place, valid, plus(gather(starts, place.interval), v), omega, alpha)
+    return motion_at(place, given, valid, plus(gather(starts, place.interval), v), omega, alpha)

@@ -1,6 +1,7 @@
 """Integrating a rate that depends on time and attitude."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
@@ -12,11 +13,12 @@ from jquat._arguments.shapes import at_least, conform
 from jquat._arguments.stamps import Stamps
 from jquat._arguments.types import Frame, OdeMethod, Shape
 from jquat._base.broadcasting import with_rank
-from jquat._base.invalid import gradient_only_where, nan_unless
+from jquat._base.invalid import invalidated
 from jquat._base.length import replace_invalid
+from jquat._base.tracing import Traced, traced
 from jquat._base.trajectory import trajectory
 from jquat._base.vectors import Vector
-from jquat._groups.group import ROTATION, WORLD_ROTATION
+from jquat._groups.group import ROTATION, WORLD_ROTATION, Group
 from jquat._groups.runge_kutta import runge_kutta_step
 
 
@@ -24,18 +26,35 @@ def integrate_ode(
     rate: Callable[[Array, Array], Any], q0: Vector, times: Stamps, *, method: OdeMethod, frame: Frame
 ) -> Array:
     at_least("times", times.shape[0], 1)
-    group = ROTATION if frame == "body" else WORLD_ROTATION
 
+    def checked(t: Array, q: Array) -> Array:
+        arrays = {"q": q, "rate(t, q)": real_array("rate(t, q)", rate(t, q))}
+        return jnp.asarray(conform({"q": Shape((4,)), "rate(t, q)": Shape((3,))}, arrays)["rate(t, q)"], q.dtype)
+
+    q, t = q0.array(), jnp.asarray(times.reading)[0]
+    field, _ = traced(checked, t, q, source=rate)
+    # The rate may bring batch axes or a sharding, which later attitudes have too.
+    start = _like_later_steps(field, t, q)
+    if jax.typeof(start) != jax.typeof(q):
+        field, _ = traced(checked, t, start, source=rate)
+    return _solve(field, start, times, method, ROTATION if frame == "body" else WORLD_ROTATION)
+
+
+@jax.jit
+def _like_later_steps(rate: Traced, t: Array, q: Array) -> Array:
+    zero = jnp.zeros_like(rate(t, q)[..., :1]) + jnp.zeros_like(t, q.dtype)
+    return with_rank(q, zero.ndim) + zero
+
+
+@partial(jax.jit, static_argnums=(3, 4))
+def _solve(rate: Traced, q0: Array, times: Stamps, method: OdeMethod, group: Group) -> Array:
     def field(t: Array, q: Array) -> Array:
         # The caller's code gets no NaN, which would reach the gradient of whatever it closes over.
-        usable, valid = replace_invalid(Vector.of(q))
-        arrays = {"q": q, "rate(t, q)": real_array("rate(t, q)", rate(t, usable.array()))}
-        omega = conform({"q": Shape((4,)), "rate(t, q)": Shape((3,))}, arrays)["rate(t, q)"]
-        return gradient_only_where(with_rank(valid[..., None], omega.ndim), jnp.asarray(omega, q.dtype))
+        return rate(t, replace_invalid(Vector.of(q))[0].array())
 
     def advance(q: Array, interval: tuple[Array, Array]) -> Array:
         return runge_kutta_step(group, field, interval[0], q, interval[1], method)
 
-    clock, steps = jnp.asarray(times.reading), times.steps()
-    starts = nan_unless((clock[1:] > clock[:-1]) | (steps == 0), clock[:-1])  # NaN where rounding has merged two
-    return trajectory(jax.checkpoint(advance, prevent_cse=False), group.normalize(q0.array()), (starts, steps))
+    clock, steps = times.reading, times.steps()
+    starts = invalidated((clock[1:] > clock[:-1]) | (steps == 0), clock[:-1])  # NaN where rounding has merged two
+    return trajectory(jax.checkpoint(advance, prevent_cse=False), group.normalize(q0), (starts, steps))

@@ -7,7 +7,7 @@ from jax import Array
 from jquat._arguments.shapes import at_least
 from jquat._arguments.stamps import Stamps
 from jquat._arguments.types import Outside
-from jquat._base.invalid import nan_safe, nan_unless
+from jquat._base.invalid import invalidated, nan_safe
 from jquat._base.sequences import gather
 from jquat._base.vectors import Vector
 from jquat._motion.arcs import slerp
@@ -31,4 +31,4 @@ def piecewise(
     at_least("keys", times.shape[0], 2)
     place = locate(times, t, outside, keys, max_gap)
     between = nan_safe(blend)(gather(keys, place.interval), gather(keys, place.interval + 1), place.fraction)
-    return nan_unless(place.valid, between)
+    return invalidated(place.valid, between, place.cause)

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 
 from jquat._arguments.types import Frame
 from jquat._base.accumulate import accumulate
-from jquat._base.invalid import nan_safe
+from jquat._base.invalid import invalidated, nan_safe
 from jquat._base.length import unit
 from jquat._base.sequences import earlier, later, take
 from jquat._base.vectors import Vector, zero_unless
@@ -17,7 +17,8 @@ from jquat._tangent.difference import compose
 
 def running_product(q0: Vector, turns: Vector, frame: Frame) -> Vector:
     """Return `q0` and the attitude after each of the unit `turns`, which run along the last axis."""
-    return _running_product(nan_safe(unit)(q0), turns, frame)
+    q = _running_product(nan_safe(unit)(q0), turns, frame)
+    return invalidated(~jnp.isnan(q[0]), q)
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(2,))
@@ -34,9 +35,8 @@ def _running_product_jvp(
     (q0, turns), (dq0, dturns) = primals, tangents
     then = partial(compose, frame=frame)
     q = _running_product(q0, turns, frame)
-    # Zeros replace the attitudes from a bad step on, so that no NaN flows back to the earlier steps.
-    valid = ~jnp.isnan(q[0])
-    known = zero_unless(valid, q)
+    # Zeros replace the attitudes from a bad step on, so that they make no NaN of a zero cotangent.
+    known = zero_unless(~jnp.isnan(q[0]), q)
     swings = then(then(earlier(known), dturns), conj(later(known)))
     swung = accumulate(Vector.__add__, then(dq0, conj(take(known, 0)))[1:], swings[1:])
-    return q, zero_unless(valid, then(pure(swung), known))
+    return q, then(pure(swung), known)

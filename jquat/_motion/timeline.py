@@ -29,6 +29,7 @@ class Place(NamedTuple):
     duration: Array
     valid: Array
     held: Array  # beyond an end, and at rest there
+    cause: Array  # depends on each time that can make the query invalid
 
 
 def locate(times: Stamps, t: Stamps, outside: Outside, curves: Vector, max_gap: Stamps | None = None) -> Place:
@@ -52,7 +53,8 @@ def locate(times: Stamps, t: Stamps, outside: Outside, curves: Vector, max_gap: 
         margin, slack = t.rounding() / 2, rounding + _END_ULPS * max(max_gap.eps, float(jnp.finfo(duration.dtype).eps))
         is_short = duration * (1 - jnp.minimum(slack, 0.25)) <= max_gap.coarse.astype(duration.dtype)
         usable &= (max_gap.coarse >= 0) & (is_short | (elapsed <= margin) | (times[interval + 1] - t <= margin))
-    return _place(interval, elapsed, duration, usable, resolved, t.rounding(), rounding, outside, curves)
+    cause = elapsed + take(steps, interval) + (0 if max_gap is None else max_gap.coarse.astype(duration.dtype))
+    return _place(interval, elapsed, duration, usable, resolved, t.rounding(), rounding, outside, curves, cause)
 
 
 def locate_uniform(start: Stamps, spacing: Stamps, count: int, t: Stamps, outside: Outside, curves: Vector) -> Place:
@@ -80,8 +82,9 @@ def locate_uniform(start: Stamps, spacing: Stamps, count: int, t: Stamps, outsid
     if t.may_wrap:
         usable &= start.reading + count * duration < 2 * WRAPPED_SPAN
     usable &= _is_unwrapped(t, elapsed(whole), duration, start.may_wrap)
-    uncertainty = t.rounding() + start.rounding()
-    return _place(whole.astype(int), elapsed(whole), duration, usable, resolved, uncertainty, rounding, outside, curves)
+    uncertainty, cause = t.rounding() + start.rounding(), t - start + spacing.coarse
+    interval = whole.astype(int)
+    return _place(interval, elapsed(whole), duration, usable, resolved, uncertainty, rounding, outside, curves, cause)
 
 
 def _bisect(starts: Stamps, t: Stamps) -> Array:
@@ -116,6 +119,7 @@ def _place(
     rounding: Array,
     outside: Outside,
     curves: Vector,
+    cause: Array,
 ) -> Place:
     """`uncertainty` is the query's rounding as a time, and `rounding` the knots' as a fraction of the interval."""
     known = jnp.isfinite(elapsed)
@@ -128,5 +132,5 @@ def _place(
     if outside != "extrapolate":
         fraction = jnp.where(beyond, jax.lax.stop_gradient(jnp.clip(fraction, 0, 1)), trimmed(fraction, 0, 1))
 
-    fields = fraction.astype(curves[0].dtype), duration.astype(curves[0].dtype), valid, held
+    fields = fraction.astype(curves[0].dtype), duration.astype(curves[0].dtype), valid, held, cause
     return Place(interval, *with_rank(fields, curves[0].ndim - 1 + interval.ndim))

@@ -2,8 +2,8 @@
 
 from jax import Array
 
-from jquat._base.length import inverse_length, length, unit
-from jquat._base.vectors import Vector, cross, every, finite, sign_of
+from jquat._base.length import in_range, inverse_length, length, unit
+from jquat._base.vectors import Vector, cross, dot, sign_of
 
 
 def unit_with_positive_w(q: Vector) -> Vector:
@@ -43,7 +43,7 @@ def normalize(q: Vector) -> Vector:
 
 
 def is_valid(q: Vector) -> Array:
-    return finite(q) & ~every(part == 0 for part in q)
+    return in_range(dot(q, q))
 
 
 def rotate(q: Vector, v: Vector) -> Vector:

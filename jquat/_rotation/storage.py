@@ -4,9 +4,7 @@ import jax
 import jax.numpy as jnp
 
 from jquat._arguments.shapes import sample_axis
-from jquat._base.invalid import gradient_only_where
-from jquat._base.length import direction
-from jquat._base.vectors import Vector, basis, dot, sign_of, where
+from jquat._base.vectors import Vector, dot, sign_of, where
 from jquat._rotation.algebra import is_valid
 
 
@@ -33,7 +31,6 @@ def unflip(q: Vector, *, axis: int = -2) -> Vector:
     position = jax.lax.broadcasted_iota(jnp.int32, valid.shape, axis)
     latest_valid = jax.lax.cummax(jnp.where(valid, position, -1), axis)
     before = jnp.where(position > 0, jnp.roll(latest_valid, 1, axis), -1)
-    heading = direction(where(valid, jax.lax.stop_gradient(q), basis(4)))
-    previous = heading.map(lambda part: jnp.take_along_axis(part, before, axis, mode="clip"))
-    flips = valid & (before >= 0) & (dot(heading, previous) < 0)
-    return gradient_only_where(valid, where(jnp.cumsum(flips, axis, jnp.int32) % 2 == 1, -q, q))
+    previous = jax.lax.stop_gradient(q).map(lambda part: jnp.take_along_axis(part, before, axis, mode="clip"))
+    flips = valid & (before >= 0) & (dot(q, previous) < 0)
+    return where(jnp.cumsum(flips, axis, jnp.int32) % 2 == 1, -q, q)

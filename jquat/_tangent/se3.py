@@ -3,7 +3,7 @@
 from jax import Array
 
 from jquat._arguments.types import Frame
-from jquat._base.invalid import nan_unless
+from jquat._base.invalid import nan_safe, nan_unless
 from jquat._base.length import unit
 from jquat._base.vectors import Vector, cross, finite
 from jquat._rotation import algebra
@@ -11,6 +11,10 @@ from jquat._rotation.algebra import conj, displacement, rotate, rotate_inv
 from jquat._rotation.rotvec import from_rotvec, to_rotvec
 from jquat._tangent import difference
 from jquat._tangent.jacobians import left_jacobian_inv_matvec, left_jacobian_matvec
+
+# A position is masked by itself, so that a NaN one spares the gradient of a loss that reads only the attitude.
+_rotate, _rotate_inv, _displacement = map(nan_safe, (rotate, rotate_inv, displacement))
+_jacobian, _inverse_jacobian = map(nan_safe, (left_jacobian_matvec, left_jacobian_inv_matvec))
 
 
 def from_parts(position: Vector, q: Vector) -> Vector:
@@ -22,12 +26,12 @@ def to_parts(p: Vector) -> tuple[Vector, Vector]:
 
 
 def mul(a: Vector, b: Vector) -> Vector:
-    return Vector(*apply(a, b[:3]), *algebra.mul(unit(a[3:]), unit(b[3:])))
+    return Vector(*(_rotate(a[3:], b[:3]) + a[:3]), *algebra.mul(unit(a[3:]), unit(b[3:])))
 
 
 def inv(p: Vector) -> Vector:
     position, q = to_parts(p)
-    return Vector(*-rotate_inv(p[3:], position), *conj(q))
+    return Vector(*-_rotate_inv(p[3:], position), *conj(q))
 
 
 def apply(p: Vector, point: Vector) -> Vector:
@@ -39,12 +43,12 @@ def apply_inv(p: Vector, point: Vector) -> Vector:
 
 
 def exp(twist: Vector) -> Vector:
-    return Vector(*left_jacobian_matvec(twist[3:], twist[:3]), *from_rotvec(twist[3:]))
+    return Vector(*_jacobian(twist[3:], twist[:3]), *from_rotvec(twist[3:]))
 
 
 def log(p: Vector) -> Vector:
     turn = to_rotvec(p[3:]).stored()
-    return Vector(*left_jacobian_inv_matvec(turn, p[:3]), *turn)
+    return Vector(*_inverse_jacobian(turn, p[:3]), *turn)
 
 
 def plus(p: Vector, twist: Vector, *, frame: Frame = "body") -> Vector:
@@ -55,7 +59,7 @@ def plus(p: Vector, twist: Vector, *, frame: Frame = "body") -> Vector:
 def relative(target: Vector, origin: Vector, *, frame: Frame = "body") -> Vector:
     # The positions are subtracted first, which keeps the digits of nearby poses far from the origin.
     turn, gap = difference.relative(target[3:], origin[3:], frame=frame).stored(), target[:3] - origin[:3]
-    return Vector(*(rotate_inv(origin[3:], gap) if frame == "body" else gap - displacement(turn, origin[:3])), *turn)
+    return Vector(*(_rotate_inv(origin[3:], gap) if frame == "body" else gap - _displacement(turn, origin[:3])), *turn)
 
 
 def minus(target: Vector, origin: Vector, *, frame: Frame = "body") -> Vector:

@@ -10,9 +10,9 @@ import numpy as np
 from jquat._arguments.errors import BadValue
 from jquat._arguments.shapes import at_least
 from jquat._base.broadcasting import with_rank
-from jquat._base.invalid import nan_safe, nan_unless
+from jquat._base.invalid import invalidated, nan_safe
 from jquat._base.length import unit
-from jquat._base.sequences import gather, take
+from jquat._base.sequences import gather, summed, take
 from jquat._base.vectors import Vector, dot
 from jquat._rotation.algebra import mul
 from jquat._tangent.difference import relative
@@ -49,5 +49,6 @@ def nearest_equivalent(q: Vector, target: Vector, group: Vector) -> Vector:
     at_least("group", group[0].shape[0], 1)
     wanted, options = jax.lax.stop_gradient((take(relative(target, q), None), unit(group)))
     overlaps = jnp.abs(dot(wanted, with_rank(options, wanted[0].ndim)))
-    nearest = nan_safe(lambda q, g: mul(unit(q), unit(g)))(q, gather(group, overlaps.argmax(-1)))
-    return nan_unless(jnp.isfinite(overlaps).all(-1), nearest)
+    best = take(gather(group, overlaps.argmax(-1, keepdims=True)), 0)
+    nearest = nan_safe(lambda q, g: mul(unit(q), unit(g)))(q, best)
+    return invalidated(jnp.isfinite(overlaps).all(-1), nearest, target, summed(group))

@@ -1,8 +1,8 @@
 """Calculus on whole states.
 
 A state is any pytree of arrays. `kinds` says what each leaf is: `"vector"` (or `False`), `"rotation"` (or `True`),
-`"pose"`, or a `concat` of them. It is a pytree prefix of the state, or a function that makes one from the state.
-Tangents of rotations and poses are in the body frame.
+`"pose"`, a `concat` of them, or `"fixed"`. It is a pytree prefix of the state, or a function that makes one from the
+state. Tangents of rotations and poses are in the body frame.
 """
 
 from jquat.manifold._derivatives import grad, hessian, jacobian, value_and_grad

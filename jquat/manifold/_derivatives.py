@@ -16,7 +16,7 @@ from jax import Array
 from jax.flatten_util import ravel_pytree
 
 from jquat._arguments.errors import BadValue, naming_errors
-from jquat._groups.kinds import as_arrays, as_state, each, groups_of
+from jquat._groups.kinds import as_state, each, moving, with_fixed
 
 
 @naming_errors
@@ -80,11 +80,17 @@ def jacobian(
         call = _Call(f, kinds, argnums, args, kwargs)
         x = each("normalize", call.groups, call.x)
         zero, unravel = ravel_pytree(call.zeros)
+        out_groups: list[Any] = []  # known once `f` is traced
+
+        def result(x: Any) -> Any:
+            y, groups = as_state("f(x)", call(x), out_kinds, "out_kinds")
+            out_groups.append(groups)
+            return moving(groups, y)
 
         def column(direction: Array) -> Array:
             dx = each("plus_jacobian", call.groups, x, unravel(direction))
-            y, dy = jax.jvp(lambda x: as_arrays("f(x)", call(x)), (x,), (dx,))
-            return ravel_pytree(each("minus_jacobian", groups_of("f(x)", y, out_kinds, "out_kinds"), y, dy))[0]
+            y, dy = jax.jvp(result, (x,), (dx,))
+            return ravel_pytree(each("minus_jacobian", out_groups[0], y, dy))[0]
 
         return call.unwrapped(call.split(jax.vmap(column, out_axes=1)(jnp.eye(zero.size, dtype=zero.dtype)), 1))
 
@@ -128,11 +134,12 @@ class _Call:
         if len(set(self.positions)) < len(numbers):
             raise BadValue(f"argnums is {argnums}, but needs distinct positions among {len(args)} arguments")
         names = ["x"] if self.is_single else [f"args[{n}]" for n in self.positions]
-        self.x, self.groups = zip(*map(as_state, names, [args[n] for n in self.positions], kinds), strict=True)
+        self.given, self.groups = zip(*map(as_state, names, [args[n] for n in self.positions], kinds), strict=True)
+        self.x = moving(self.groups, self.given)
         self.zeros = each("zero", self.groups, self.x)
 
     def __call__(self, x: tuple[Any, ...]) -> Any:
-        moved = dict(zip(self.positions, x, strict=True))
+        moved = dict(zip(self.positions, with_fixed(self.groups, x, self.given), strict=True))
         return self.f(*(moved.get(n, arg) for n, arg in enumerate(self.args)))
 
     def value_and_grad(self, has_aux: bool) -> tuple[Any, Any]:

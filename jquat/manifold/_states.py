@@ -16,7 +16,7 @@ from jquat._arguments.errors import BadValue, naming_errors
 from jquat._arguments.shapes import broadcasts_to, conform
 from jquat._arguments.types import OdeMethod, Scalar, Shape
 from jquat._groups.group import VECTOR, Group
-from jquat._groups.kinds import NAMED, as_state, each, matching
+from jquat._groups.kinds import NAMED, as_state, each, matching, moving
 from jquat._groups.product import product
 from jquat._groups.runge_kutta import runge_kutta_step
 
@@ -52,7 +52,7 @@ def zeros(x: Any, kinds: Any) -> Any:
         (Array([0., 0., 0.], dtype=float32), Array(0., dtype=float32))
     """
     x, groups = as_state("x", x, kinds)
-    return each("zero", groups, x)
+    return each("zero", groups, moving(groups, x))
 
 
 @naming_errors
@@ -76,7 +76,8 @@ def minus(target: Any, origin: Any, kinds: Any) -> Any:
         Array([2.    , 0.    , 0.    , 3.1416], dtype=float32)
     """
     origin, groups = as_state("origin", origin, kinds)
-    return each("minus", groups, matching("target", target, "origin", origin, groups, tangent=False), origin)
+    target = matching("target", target, "origin", origin, groups, tangent=False)
+    return each("minus", groups, target, moving(groups, origin))
 
 
 @naming_errors
@@ -96,14 +97,13 @@ def step(
     """
     require_choice("method", method, get_args(OdeMethod))
     x, groups = as_state("x", x, kinds)
-    times, _ = promote(
-        {"t": for_jit("t", t), "dt": for_jit("dt", dt), "x": jnp.zeros((), jnp.result_type(*jax.tree.leaves(x)))}
-    )
+    dtype = jnp.result_type(*jax.tree.leaves(moving(groups, x)))
+    times, _ = promote({"t": for_jit("t", t), "dt": for_jit("dt", dt), "x": jnp.zeros((), dtype)})
     conform(dict.fromkeys(times, Shape((), leading="none")), times)
 
     def checked(t: Array, x: Any) -> Any:
         rates = matching("field(t, x)", field(t, x), "x", x, groups, tangent=True)
-        return jax.tree.map_with_path(_like_zero, rates, each("zero", groups, x))
+        return jax.tree.map_with_path(_like_zero, rates, each("zero", groups, moving(groups, x)))
 
     return runge_kutta_step(groups, checked, times["t"], x, times["dt"], method)
 

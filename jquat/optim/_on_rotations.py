@@ -1,6 +1,7 @@
 """Optax optimisers for parameters that are rotations."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +11,8 @@ from jax import Array
 from jax.tree_util import keystr
 
 from jquat._arguments.errors import BadType, BadValue, naming_errors
-from jquat._base.invalid import nan_unless
-from jquat._groups.group import VECTOR, Group
+from jquat._base.invalid import invalidated
+from jquat._groups.group import FIXED, VECTOR, Group
 from jquat._groups.kinds import groups_of
 from jquat.optim._dataflow import multiples
 
@@ -61,7 +62,7 @@ def on_rotations(optimizer: "optax.GradientTransformation", mask: Any) -> "optax
             raise BadValue(f"line searches, as in lbfgs, are not served; leave out value_fn. {_REMEDY}")
         groups = _groups(mask, params)
         inner_update = partial(
-            inner.update, _on_marked(Group.tangent_gradient, groups, params, updates), state, **extra_args
+            inner.update, _on_marked(_tangent_gradient, groups, params, updates), state, **extra_args
         )
         if not _only_decays(inner_update, groups, params):
             raise BadValue(_UNSUITABLE)
@@ -73,7 +74,7 @@ def on_rotations(optimizer: "optax.GradientTransformation", mask: Any) -> "optax
 
 def _groups(mask: Any, params: Any) -> Any:
     def checked(path: Any, group: Group, x: Any) -> Group:
-        if group != VECTOR and not jnp.issubdtype(x.dtype, jnp.floating):
+        if group not in (VECTOR, FIXED) and not jnp.issubdtype(x.dtype, jnp.floating):
             raise BadType(f"params{keystr(path)} has dtype {x.dtype}, but needs floats")
         return group
 
@@ -91,18 +92,43 @@ def _on_marked(function: Callable[[Group, Array, Any], Array], groups: Any, para
 
 def _at_origin(groups: Any, params: Any, zero: Array | float = 0.0) -> Any:
     """Return the parameters as the optimiser sees them. In its own tangent space, a marked leaf is at zero."""
-    return _on_marked(lambda group, x, _: jnp.full_like(group.zero(x), zero), groups, params, params)
+    return _on_marked(lambda group, x, _: jnp.full_like(_zero(group, x), zero), groups, params, params)
 
 
-def _increment(group: Group, x: Array, step: Array) -> Array:
+def _zero(group: Group, x: Array) -> Array:
+    """A fixed leaf keeps its shape, so that marking one does not change the optimiser's state."""
+    if group == FIXED and not jnp.issubdtype(x.dtype, jnp.floating):
+        return jnp.zeros(x.shape, jnp.float32)
+    return group.zero(x)
+
+
+def _tangent_gradient(group: Group, x: Array, gradient: Array) -> Array:
+    return _zero(group, x) if group == FIXED else group.tangent_gradient(x, gradient)
+
+
+@jax.tree_util.register_static
+class _NoChange:
+    """The update of a PRNG key, to which no number can be added."""
+
+    def __radd__(self, key: Array) -> Array:
+        return key
+
+
+_NO_CHANGE = _NoChange()
+
+
+def _increment(group: Group, x: Array, step: Array) -> Any:
     """Return what to add to `x` to move it by `step`, if earlier increments were added as they were."""
+    if group == FIXED:
+        return _NO_CHANGE if jnp.issubdtype(x.dtype, jax.dtypes.prng_key) else jnp.zeros_like(x)
     drifted = jnp.sum((x - group.normalize(x)) ** 2, -1, keepdims=True) > _DRIFT**2
-    if not isinstance(drifted, jax.core.Tracer) and drifted.any():
-        raise BadValue(
-            "a marked quaternion is far from unit length. Start it at unit length, and let nothing scale the "
-            "updates afterwards: put the learning rate inside, as in on_rotations(optax.chain(...), mask)."
-        )
-    return nan_unless(~drifted, group.plus(x, step.astype(x.dtype)) - x)
+    with suppress(jax.errors.ConcretizationTypeError):  # under `jit`
+        if drifted.any():
+            raise BadValue(
+                "a marked quaternion is far from unit length. Start it at unit length, and let nothing scale the "
+                "updates afterwards: put the learning rate inside, as in on_rotations(optax.chain(...), mask)."
+            )
+    return invalidated(~drifted, group.plus(x, step.astype(x.dtype)) - x)
 
 
 def _only_decays(update: Callable[[Any], Any], groups: Any, params: Any) -> bool:

@@ -10,8 +10,7 @@ from jax.flatten_util import ravel_pytree
 
 from jquat._arguments.dtypes import working_dtype
 from jquat._arguments.errors import BadValue, naming_errors
-from jquat._base.invalid import gradient_only_where
-from jquat._groups.kinds import as_state
+from jquat._groups.kinds import as_state, moving, with_fixed
 from jquat.optim._problem import Problem
 from jquat.optim._sensitivity import differentiable
 
@@ -86,17 +85,19 @@ def _solve(
     except ModuleNotFoundError as error:
         message = f"jquat.optim's solvers need {error.name}: install the extra jquat[solve], or pip install optimistix"
         raise ModuleNotFoundError(message, name=error.name) from None
-    x0, groups = as_state("x0", x0, kinds)
+    given, groups = as_state("x0", x0, kinds)
+    x0 = moving(groups, given)
     start = jax.lax.stop_gradient(jax.tree.map(lambda leaf: leaf.astype(working_dtype(leaf.dtype)), x0))
     # What `function` closes over becomes explicit, so that its derivative can bypass the iterations.
-    converted, constants = _optimistix.closure_converted(function, start)
+    converted, constants = _optimistix.closure_converted(lambda x: function(with_fixed(groups, x, given)), start)
     problem, fixed = Problem(converted, start, groups, squares), jax.lax.stop_gradient(constants)
     x, steps, converged = _optimistix.iterate(
         problem, start, fixed, solver, 2**31 - 1 if max_steps is None else max_steps
     )
 
     valid = jnp.isfinite(problem.cost(problem.zero, x, fixed))
-    constants = gradient_only_where(valid, constants)
     x = differentiable(problem, x, constants)
     narrowed = jax.tree.map(lambda leaf, like: leaf.astype(like.dtype), x, x0)
-    return Solution(narrowed, problem.cost(problem.zero, x, constants), steps, converged & valid)
+    return Solution(
+        with_fixed(groups, narrowed, given), problem.cost(problem.zero, x, constants), steps, converged & valid
+    )

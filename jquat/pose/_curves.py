@@ -33,9 +33,8 @@ def bspline(
     usable &= finite(control[:3])
     q, omega, alpha = attitude_spline(attitudes, place)
     x, velocity, acceleration = _position_spline(zero_unless(usable, control[:3]), place)
-    return motion_at(
-        place, all_four(usable, place), Vector(*x, *q), Vector(*velocity, *omega), Vector(*acceleration, *alpha)
-    )
+    motion = Vector(*x, *q), Vector(*velocity, *omega), Vector(*acceleration, *alpha)
+    return motion_at(place, control, all_four(usable, place), *motion)
 
 
 def _position_spline(control: Vector, place: Place) -> tuple[Vector, Vector, Vector]:

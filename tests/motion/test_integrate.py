@@ -212,8 +212,8 @@ def test_the_steps_before_a_nan_sample_have_the_gradient_of_the_series_cut_there
     omega, target = rng.normal(size=(60, 3)).astype(dtype), quats(rng).astype(dtype)
     omega[45, 1] = np.nan
 
-    def loss(bias, dt, omega):  # squaring makes the cotangents of the NaN steps NaN too
-        return jnp.nansum(jq.minus(jq.integrate([1, 0, 0, 0], omega - bias, dt), target) ** 2)
+    def loss(bias, dt, omega):
+        return jnp.nansum(jq.distance_sq(jq.integrate([1, 0, 0, 0], omega - bias, dt), target))
 
     gradient = jax.jit(jax.grad(loss, (0, 1)))
     for got, cut in zip(*(gradient(np.zeros((1, 3), dtype), dtype(0.1), w) for w in (omega, omega[:45])), strict=True):

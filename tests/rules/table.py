@@ -50,6 +50,7 @@ class Kind(NamedTuple):
     any_length: bool = False  # scaling it changes nothing
     zero_is_invalid: bool = False
     has_fixed_axis: bool = True
+    may_be_infinite: bool = False
     scaled: Callable = by_orders(-6, 1)  # (rng, array) -> a valid array that is badly scaled
 
 
@@ -80,7 +81,7 @@ AXIS = normal(3, any_length=True, zero_is_invalid=True, scaled=by_orders(-6, 6))
 RATES = normal(5, 3)
 VECTORS = normal(5, 3, any_length=True, zero_is_invalid=True, scaled=by_orders(-3, 3))
 WEIGHTS = AXIS._replace(draw=lambda rng, batch: rng.uniform(0.5, 1, (*batch, 5)), scaled=by_orders(-3, 3, entries=True))
-PAIR_WEIGHTS = WEIGHTS._replace()  # of which one may be infinite
+PAIR_WEIGHTS = WEIGHTS._replace(may_be_infinite=True)
 SCALAR = Kind(lambda rng, batch: rng.uniform(0.2, 0.8, batch), has_fixed_axis=False, scaled=by_orders(-5, 1, True))
 DURATION = SCALAR._replace(zero_is_invalid=True)
 MATRIX = Kind(lambda rng, batch: scipy_of(quats(rng, *batch)).as_matrix(), zero_is_invalid=True, scaled=unchanged)
@@ -204,7 +205,7 @@ CASES = {
     "random_igso3": case(scattered(jq.random_igso3, "(4),()->(4)"), ROTATION, SCALAR, unit=True, random=True),
     "igso3_log_prob": case(jq.igso3_log_prob, ROTATION, ROTATION, DURATION),
     "covariance": case(jq.covariance, ROTATIONS, ROTATION, WEIGHTS),
-    "squash": case(jq.squash, VECTOR, DURATION),
+    "squash": case(jq.squash, VECTOR, DURATION._replace(may_be_infinite=True)),
     "nearest_equivalent": case(
         lambda q, target: jq.nearest_equivalent(q, target, np.eye(4, dtype=int)), ROTATION, ROTATION, unit=True
     ),
@@ -328,14 +329,15 @@ def floats(values):
 
 @cache
 def with_gradient(name):
-    """The results, and the gradient of a fixed, uneven sum of each item's."""
+    """The results, and the gradient of a fixed, uneven sum of each item's. The loss may `leave_out` one item."""
 
-    def loss(*args):
-        values = results(name, *args)
-        weights = [np.cos(np.arange(value[0].size)).reshape(1, *value.shape[1:]) for value in floats(values)]
-        terms = [
-            (value * weight.astype(value.dtype)).sum() for value, weight in zip(floats(values), weights, strict=True)
-        ]
-        return sum(terms, jnp.zeros((), args[0].dtype)), values
+    def loss(args, left_out):
+        values, total = results(name, *args), jnp.zeros((), args[0].dtype)
+        for value in floats(values):
+            flat = value.reshape(len(value), -1)
+            terms = (flat * np.cos(np.arange(flat.shape[1]))[None].astype(flat.dtype)).sum(-1)
+            total += jnp.where(jnp.arange(len(flat)) == left_out, 0, terms).sum()
+        return total, values
 
-    return jax.jit(lambda *args: jax.grad(loss, range(len(args)), has_aux=True)(*args)[::-1])
+    gradient = jax.jit(jax.grad(loss, has_aux=True))
+    return lambda *args, leave_out=-1: gradient(args, leave_out)[::-1]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import jquat as jq
-from tests.rules.table import CASES, MAKERS, PAIR_WEIGHTS, POSE, POSES, WRAPPERS, draw, floats, results, with_gradient
+from tests.rules.table import CASES, MAKERS, POSE, POSES, WRAPPERS, draw, floats, results, with_gradient
 from tests.support import assert_close
 
 each_function = pytest.mark.parametrize("name", CASES)
@@ -152,7 +152,7 @@ def test_a_bad_row_is_nan_and_leaves_the_others_alone(name):
     clean = with_gradient(name)(*args)
     for i, kind in enumerate(CASES[name].kinds):
         for bad in [np.nan, np.inf, -np.inf] + [0.0] * kind.zero_is_invalid:
-            if bad == np.inf and kind is PAIR_WEIGHTS:  # which is valid
+            if bad == np.inf and kind.may_be_infinite:
                 continue
             spoiled = args[i].copy()
             if bad == 0:
@@ -180,33 +180,3 @@ def test_makers_take_a_shape_and_a_dtype(name):
     assert_close(np.linalg.norm(make((3,))[:, -4:], axis=-1), 1)
     with pytest.raises(TypeError, match="complex"):
         make((), np.complex64)
-
-
-@each_function
-def test_a_nan_item_adds_nothing_to_any_gradient(name):
-    """An argument that the batch shares gets the sum of these rows' gradients."""
-    args = draw(name, 4, dtype=np.float32)
-    for i, kind in enumerate(CASES[name].kinds):
-        for bad in [np.nan] + [0.0] * kind.zero_is_invalid:
-            spoiled = args[i].copy()
-            spoiled[1] = bad
-            values, gradients = with_gradient(name)(*replaced(args, i, spoiled))
-            assert all(np.isfinite(gradient).all() for gradient in gradients), (i, bad)
-            if all(np.isnan(value[1]).all() for value in floats(values)):
-                assert not any(gradient[1].any() for gradient in gradients), (i, bad)
-
-
-@pytest.mark.parametrize("second", [jax.jacfwd, jax.jacrev])
-def test_a_nan_item_adds_nothing_to_a_derivative_in_another_argument(second):
-    """The first derivative holds fixed the argument that the second one moves."""
-    q, delta = draw("plus", 9)
-    q[1] = np.nan
-
-    def mixed(q):
-        def loss(delta, v):
-            turned = jq.rotate(jq.plus(q, delta), v)
-            return (jnp.where(jnp.isfinite(turned), turned, 0) ** 3).sum()
-
-        return jax.jit(second(jax.grad(loss), 1))(delta[0], delta[2])
-
-    np.testing.assert_allclose(mixed(q), mixed(np.delete(q, 1, 0)), rtol=1e-12, equal_nan=False)

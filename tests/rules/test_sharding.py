@@ -104,3 +104,29 @@ def test_queries_may_be_sharded(rng):
             got = jax.jit(function)(*placed)
             assert jax.eval_shape(jax.grad(lambda *args, f=function: f(*args).sum()), *placed).shape == keys.shape
         chex.assert_trees_all_close(np.asarray(got), curves(keys, t), atol=1e-14)
+
+
+REDUCTIONS = {
+    "mean": lambda p, x, w: jq.mean(p[:, 3:]),
+    "weighted mean": lambda p, x, w: jq.mean(p[:, 3:], w),
+    "geodesic mean": lambda p, x, w: jq.mean(p[:, 3:], w, metric="geodesic"),
+    "covariance": lambda p, x, w: jq.covariance(p[:, 3:], [1, 0, 0, 0], w),
+    "from_vector_pairs": lambda p, x, w: jq.from_vector_pairs(p[:, :3], x, w),
+    "unweighted pairs": lambda p, x, w: jq.from_vector_pairs(p[:, :3], x),
+    "pose.mean": lambda p, x, w: jq.pose.mean(p, w),
+    "similarity": lambda p, x, w: jnp.hstack(jq.pose.similarity_from_point_pairs(p[:, :3], x, w)),
+    "nearest_equivalent": lambda p, x, w: jq.nearest_equivalent([1, 0, 0, 0], [1, 2, 3, 4], p[:, 3:]),
+}
+
+
+@pytest.mark.parametrize("name", REDUCTIONS)
+@pytest.mark.slow
+def test_a_reduction_works_along_a_sharded_axis(name, rng):
+    args = rng.normal(size=(6, 7)) + 3 * np.eye(7)[3], rng.normal(size=(6, 3)), rng.uniform(0.5, 1, 6)
+    run = jax.jit(jax.value_and_grad(lambda *args: (REDUCTIONS[name](*args) ** 3).sum(), (0, 1, 2)))
+    mesh, _, placed = sharded("explicit", run, args, [P("batch")] * 3, P())
+    with jax.set_mesh(mesh):
+        got = jax.device_get(run(*placed))
+        for specs in [P("batch"), P(), P()], [P(), P("batch"), P("batch")]:
+            jax.eval_shape(run, *sharded("explicit", run, args, specs, P())[2])
+    chex.assert_trees_all_close(got, run(*args), rtol=1e-11, atol=1e-13)

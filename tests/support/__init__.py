@@ -1,5 +1,8 @@
 """Inputs and comparisons that the tests share."""
 
+from contextlib import contextmanager
+
+import jax
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -56,3 +59,19 @@ def coning(t, frame="body", cone=0.7, speed=2.0, xp=np):
     q = xp.stack([np.cos(cone / 2) * one, np.sin(cone / 2) * cos, np.sin(cone / 2) * sin, 0 * one], -1)
     spin = (np.cos(cone) - 1) * (1 if frame == "body" else -1)
     return q, speed * xp.stack([-np.sin(cone) * sin, np.sin(cone) * cos, spin * one], -1)
+
+
+@contextmanager
+def compilations():
+    """Collect the time of each compilation by XLA."""
+    seconds = []
+
+    def listen(event, duration, **_):
+        if event == "/jax/core/compile/backend_compile_duration":
+            seconds.append(duration)
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    try:
+        yield seconds
+    finally:
+        jax.monitoring.unregister_event_duration_listener(listen)

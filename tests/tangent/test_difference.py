@@ -63,9 +63,12 @@ def test_losses_are_bowls_at_zero_error(distance, curvature, dtype, rng):
 def test_a_dropout_adds_nothing_to_a_shared_gradient(difference, rng):
     q, tracked = quats(rng), quats(rng, 3)
     measured = np.concatenate([tracked, [np.nan * ONE, 0 * ONE, [np.inf, 0, 0, 0]]])
-    gradient = jax.jit(jax.grad(lambda q, m: jnp.nanmean(difference(q, m) ** 2) + jnp.nanmean(difference(m, q))))
-    expected = central_difference(lambda q: np.mean(difference(q, tracked) ** 2) + np.mean(difference(tracked, q)), q)
-    assert_close(gradient(q, measured), expected, atol=1e-7)
+
+    def loss(q, measured):
+        return (jnp.nan_to_num(difference(q, measured)) ** 2).sum() + jnp.nanmean(difference(measured, q))
+
+    expected = central_difference(lambda q: np.sum(difference(q, tracked) ** 2) + np.mean(difference(tracked, q)), q)
+    assert_close(jax.jit(jax.grad(loss))(q, measured), expected, atol=1e-7)
 
 
 def test_derivative_is_the_slope_of_a_step(frame, rng):

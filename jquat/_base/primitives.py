@@ -1,0 +1,44 @@
+"""Defining a linear JAX primitive whose operands share their batch axes."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir
+
+from jquat._base.broadcasting import broadcast_together
+
+
+def linear_primitive(
+    name: str,
+    plain: Callable[..., Sequence[Array]],
+    transpose: Callable[..., Sequence[Any]],
+    batch_axis: Callable[[Sequence[int], int], int] = lambda shape, axis: axis,
+) -> Primitive:
+    """Return a primitive that computes `plain`. `batch_axis(shape, axis)` says where `vmap`'s axis should go."""
+    primitive = Primitive(name)
+    primitive.multiple_results = True
+    primitive.def_impl(plain)
+    primitive.def_abstract_eval(lambda *types: jax.make_jaxpr(plain)(*types).out_avals)
+    lower_as(primitive, plain)
+    ad.deflinear2(primitive, transpose)
+
+    def batched(_: Any, values: Sequence[Array], axes: Sequence[int | None]) -> tuple[Any, list[int | None]]:
+        pairs = list(zip(values, axes, strict=True))
+        to = next((batch_axis(x.shape, i) for x, i in pairs if i is not None), None)
+        if to is not None:
+            values = broadcast_together(
+                [jnp.expand_dims(x, to) if i is None else jnp.moveaxis(x, i, to) for x, i in pairs]
+            )
+        results = primitive.bind(*values)
+        return results, [to] * len(results)
+
+    batching.fancy_primitive_batchers[primitive] = batched
+    return primitive
+
+
+def lower_as(primitive: Primitive, function: Callable[..., Sequence[Array]], platform: str | None = None) -> None:
+    mlir.register_lowering(primitive, mlir.lower_fun(function, multiple_results=True), platform=platform)

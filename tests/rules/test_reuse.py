@@ -1,0 +1,111 @@
+"""A second call compiles nothing and freezes nothing, and what users hold can be pickled."""
+
+import pickle
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+import pytest
+
+import jquat as jq
+from jquat import manifold
+from tests.rules.table import CASES, MAKERS, WRAPPERS, draw, results
+from tests.support import ONE, X, assert_close, compilations, turn
+
+KIND = manifold.concat(3, "rotation", "pose")
+
+
+def pulled(x, goal):
+    return jq.minus(goal, x)
+
+
+def optax_update(goal):
+    optimizer = jq.optim.on_rotations(optax.sgd(0.1, 0.9), True)
+    return optimizer.update(goal, optimizer.init(ONE), ONE)
+
+
+# Each makes its callback anew, around the array `goal`.
+CALLS = {
+    "symmetry_group": lambda goal: jq.symmetry_group("T"),
+    "uniform_grid": lambda goal: jq.uniform_grid(8),
+    "mju.qpos_kind": lambda goal: manifold.minus(goal, ONE, jq.mju.qpos_kind([1])),
+    "manifold.concat": lambda goal: manifold.minus(goal, ONE, manifold.concat("rotation")),
+    "manifold.zeros": lambda goal: manifold.zeros(goal, True),
+    "manifold.plus": lambda goal: manifold.plus((goal, 1.0), (X, 2.0), (True, False)),
+    "manifold.minus": lambda goal: manifold.minus((goal, 1.0), (ONE, 2.0), (True, False)),
+    "manifold.grad": lambda goal: manifold.grad(lambda q: jq.distance_sq(q, goal), True)(ONE),
+    "manifold.value_and_grad": lambda goal: manifold.value_and_grad(lambda q: jq.distance_sq(q, goal), True)(ONE),
+    "manifold.jacobian": lambda goal: manifold.jacobian(lambda q: pulled(q, goal), True)(ONE),
+    "manifold.hessian": lambda goal: manifold.hessian(lambda q: jq.distance_sq(q, goal), True)(ONE),
+    "manifold.step": lambda goal: manifold.step(lambda t, q: pulled(q, goal), 0, ONE, 0.1, True),
+    "optim.on_rotations": optax_update,
+    "gradient of integrate_ode": jax.grad(
+        lambda goal: jq.integrate_ode(lambda t, q: pulled(q, goal), ONE, [0, 1])[1, 1]
+    ),
+}
+
+
+def test_every_wrapper_is_called_here():
+    assert set(CALLS) >= WRAPPERS - {"optim.least_squares", "optim.minimize"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [*CASES, *MAKERS, *CALLS])
+def test_a_second_call_compiles_nothing(name):
+    def call(factor):
+        if name in CASES:
+            return results(name, *(factor * arg for arg in draw(name, 4)))
+        return MAKERS[name]((2,)) if name in MAKERS else CALLS[name](jnp.asarray(turn(factor * X)))
+
+    call(1.0)
+    with compilations() as compiled:
+        call(1.01)
+    assert not compiled
+
+
+def test_compilations_are_counted():
+    with compilations() as compiled:
+        jax.jit(lambda x: x + 1)(np.ones(3))
+    assert len(compiled) == 1
+
+
+@pytest.mark.parametrize("holding", [float, np.float64, np.array, jnp.array])
+def test_a_callback_is_not_frozen(holding):
+    def rate(t, q):
+        return jax.nn.relu(gain * jnp.asarray(X))
+
+    for value in 1.0, 2.0, 2.0 + 1e-12:
+        gain = holding(value)
+        assert_close(jq.integrate_ode(rate, ONE, [0, 1], method="exp")[1], turn(value * X))
+    with compilations() as compiled:
+        jq.integrate_ode(rate, ONE, [0, 1], method="exp")
+    assert not compiled
+
+
+def test_a_callback_keeps_its_own_custom_derivative():
+    def angle(x, slope):
+        identity = jax.custom_jvp(lambda x: x)
+        identity.defjvps(lambda tangent, *_: slope * tangent)
+        return jq.to_rotvec(jq.integrate_ode(lambda t, q: identity(x), ONE, [0, 1], method="exp")[1])[0]
+
+    assert_close([jax.grad(angle)(X, slope)[0] for slope in (1.0, 3.0)], [1, 3])
+
+
+def test_no_tracer_stays_in_a_cache():
+    with jax.checking_leaks():
+        path = jax.jit(lambda goal: jq.integrate_ode(lambda t, q: goal, ONE, [0, 1], method="exp"))(X)
+    assert_close(path[1], turn(X))
+
+
+@pytest.mark.parametrize("kind", [KIND, manifold.concat(), jq.mju.qpos_kind([0, 3, 1])])
+def test_a_kind_can_be_pickled(kind, rng):
+    copy, (a, b) = pickle.loads(pickle.dumps(kind)), rng.normal(size=(2, kind.size))
+    assert (copy, hash(copy)) == (kind, hash(kind))
+    assert_close(manifold.minus(a, b, copy), manifold.minus(a, b, kind), eps=0)
+
+
+def test_functions_and_named_tuples_can_be_pickled():
+    for module in jq, jq.manifold, jq.mju, jq.optim, jq.pose, jq.rigid_body:
+        for value in filter(callable, (getattr(module, name) for name in module.__all__)):
+            assert pickle.loads(pickle.dumps(value)) is value
