@@ -61,7 +61,7 @@ def _key(value: Any, rules: list[Any]) -> Any:
     if not isinstance(value, Jaxpr | ClosedJaxpr):
         return value
     jaxpr, constants = (value.jaxpr, value.consts) if isinstance(value, ClosedJaxpr) else (value, [])
-    numbers = {variable: i for i, variable in enumerate([*jaxpr.constvars, *jaxpr.invars])}
+    numbers: dict[Any, Any] = {variable: i for i, variable in enumerate([*jaxpr.constvars, *jaxpr.invars])}
 
     def operands(atoms: Any) -> Any:
         return tuple((x.aval, np.asarray(x.val).tobytes()) if isinstance(x, Literal) else numbers[x] for x in atoms)

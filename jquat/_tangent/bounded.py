@@ -20,7 +20,7 @@ def squash(v: Vector, limit: Array) -> Vector:
     relative = quarter * short / (quarter * limit)
     ratio = tan_ratio(-dot(relative, relative), 7 if limit.dtype == jnp.float32 else 11)
     # The stand-ins keep the unused branch's derivatives finite at zero.
-    long, reach = where(near, (basis(3), 1), (v, limit))
+    long, reach = where(near, basis(3), v), jnp.where(near, 1, limit)
     # As an exponential, tanh keeps the relative accuracy of its small derivatives.
     decay = jnp.exp(-2 * (jnp.minimum(length(long), _SATURATED * reach) / reach))
     bounded = reach * (1 - 2 * decay / (1 + decay)) * direction(long)

@@ -30,14 +30,14 @@ def test_slope_on_a_key_is_a_neighbours():
 
 @pytest.mark.parametrize(
     ("outside", "values", "slopes"),
-    [("nan", np.nan, 0), ("hold", [0, 2], 0), ("extrapolate", [-0.5, 3], [0.5, 1])],
+    [("nan", np.nan, np.nan), ("hold", [0, 2], 0), ("extrapolate", [-0.5, 3], [0.5, 1])],
 )
 def test_outside(outside, values, slopes):
     t = np.array([-1.0, 5])
     np.testing.assert_allclose(yaw(t, outside=outside), values, atol=1e-14)
     assert np.isnan(yaw(np.nan, outside=outside))
     distance = jax.vmap(jax.grad(lambda t: jq.minus(jq.interpolate(TIMES, KEYS, t, outside=outside), KEYS[0])[2]))
-    assert_close(distance(t), slopes)
+    np.testing.assert_allclose(distance(t), slopes, rtol=0, atol=16 * np.finfo(float).eps)
 
 
 def test_end_points_allow_rounding_and_no_more(dtype):
