@@ -4,13 +4,14 @@ What can't be read with certainty ends the run with one line: the file, the plac
 """
 
 import argparse
+from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
+from .cells import Floats
 from .checks import check_overlap, check_rates
 from .columns import RATE, TIME
-from .logs import read_imu, read_reference
-from .table import Floats
+from .logs import Log, read_imu, read_reference
 
 __all__ = ["Recording", "add_arguments", "load", "load_reference"]
 
@@ -21,7 +22,7 @@ class Recording(NamedTuple):
     imu_times: Floats  # (N,)
     gyro: Floats  # (N, 3), rad/s
     reference_times: Floats  # (M,)
-    attitudes: Floats  # (M, 4), scalar first, signs as stored, NaN where tracking was lost
+    attitudes: Floats  # (M, 4), scalar first, body to world, signs as stored, NaN where tracking was lost
 
 
 def add_arguments(parser: argparse.ArgumentParser, *, imu: bool = True) -> None:
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, imu: bool = True) -> None:
         add("--imu-time-unit", choices=TIME.sizes, help=stamps)
         add("--gyro-unit", choices=RATE.sizes, help="its rates' unit (default: the header's, or rad/s)")
     add("--reference", type=Path, metavar="FILE", help="CSV of stamps and body-to-world quaternions")
+    add("--world-to-body", action="store_true", help="its quaternions go from the world to the body instead")
     add("--reference-columns", nargs=5, metavar=("TIME", "W", "X", "Y", "Z"), help=names)
     add("--reference-time-unit", choices=TIME.sizes, help=stamps)
 
@@ -45,7 +47,7 @@ def load(args: argparse.Namespace) -> Recording | None:
     if args.imu is None or args.reference is None:
         raise SystemExit("error: --imu and --reference go together; give both files, or neither")
     imu = read_imu(args.imu, args.imu_columns, args.imu_time_unit, args.gyro_unit)
-    reference = read_reference(args.reference, args.reference_columns, args.reference_time_unit, imu.origin)
+    reference = _reference(args, imu.origin)
     check_overlap(imu, reference)
     check_rates(imu, reference)
     return Recording(imu.times, imu.values, reference.times, reference.values)
@@ -55,5 +57,10 @@ def load_reference(args: argparse.Namespace) -> tuple[Floats, Floats]:
     """Return the times (M,), in seconds from the first, and the attitudes (M, 4) of `--reference` alone."""
     if args.reference is None:
         raise SystemExit("error: no attitudes to read; give --reference FILE")
-    reference = read_reference(args.reference, args.reference_columns, args.reference_time_unit)
+    reference = _reference(args)
     return reference.times, reference.values
+
+
+def _reference(args: argparse.Namespace, origin: Decimal | None = None) -> Log:
+    log = read_reference(args.reference, args.reference_columns, args.reference_time_unit, origin)
+    return log._replace(values=log.values * [1, -1, -1, -1]) if args.world_to_body else log

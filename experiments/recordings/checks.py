@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from .cells import Floats
 from .columns import RATE
 from .errors import Unreadable, blaming
 from .logs import Log
-from .table import Floats
 
 WINDOW = 0.05  # seconds: long enough to average the reference's noise, too short for half a turn
 RATE_TOLERANCE = 2.0  # a factor: above any gyroscope's scale error, far below any change of unit

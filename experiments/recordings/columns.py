@@ -41,8 +41,12 @@ def is_unit(text: str) -> bool:
     return any(units.named(words(text)) for units in (TIME, RATE))
 
 
+INDEX = re.compile(r"[\[(]\s*(\d+)\s*[\])]")  # as in gyro_rad[0]
+
+
 def name_and_unit(label: str) -> tuple[str, str]:
-    """Split a label into `words`. A unit is anything in final brackets, or a suffix known to be one."""
+    """Split a label into `words`, less any index. A unit is whatever else is in final brackets, or a known suffix."""
+    label = INDEX.sub("", label)
     if bracketed := re.fullmatch(r"(.+?)[\[(](.*)[\])]\W*", label):
         return words(bracketed[1]), words(bracketed[2])
     known = "|".join([*TIME.spellings.values(), *RATE.spellings.values()])
@@ -91,7 +95,11 @@ class Layout(NamedTuple):
 
         if self.names:
             whole = [words(label) for label in labels]
-            return [matching(name, whole) or matching(name, bare) for name in map(words, self.names)]
+            indexed = [" ".join([name, *INDEX.findall(label)]) for name, label in zip(bare, labels, strict=True)]
+            return [
+                matching(name, whole) or matching(name, indexed) or matching(name, bare)
+                for name in map(words, self.names)
+            ]
         spelled = [[matching(f"(field )?({stem}) ?{axis}", bare) for axis in self.axes] for stem in self.stems]
         return [matching(STAMP, bare), *max(spelled, key=lambda found: sum(map(bool, found)))]
 

@@ -45,7 +45,7 @@ def by_name(lines: Sequence[str], layout: Layout) -> Header:
     names, *below = (split(line, separator) for line in lines[index : index + 2])
     labels = trimmed(names)
     wanted = layout.locate(labels)
-    if below and not any(re.match(r"[-+.]*\d", cell) for cell in below[0]):  # a second row of the header
+    if below and not any(re.match(r"[-+.,]*\d", cell) for cell in below[0]):  # a second row of the header
         return Header(index + 2, separator, with_units(labels, below[0]), wanted)
     return Header(index + 1, separator, labels, wanted)
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .cells import Floats, Rows
 from .columns import ATTITUDE, GYRO, RATE, TIME, Layout, is_euroc, stated_unit
 from .errors import Unreadable, blaming
-from .table import Floats, Rows, read_blocks
+from .table import read_blocks
 
 SHORTEST_STEP, LONGEST_STEP = 2e-5, 0.5  # seconds; outside 2 Hz to 50 kHz, suspect the stamps' unit
 MOST_CONFLICTS = 0.1  # the share of rows that may repeat a stamp with other values; more means rounded stamps

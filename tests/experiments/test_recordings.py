@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.transform import Rotation
 
 from experiments import recordings
 from experiments.recordings import table
@@ -43,6 +44,10 @@ def reference_csv(header=PLAIN[1], stamps=TIMES, values=ATTITUDES):
 
 def each_row(edit, separator=","):
     return lambda text: "\n".join(separator.join(edit(row.split(","))) for row in text.splitlines())
+
+
+def european(text, separator=";"):
+    return text.replace(",", separator).replace(".", ",")
 
 
 def with_row(text, number, row):
@@ -87,6 +92,9 @@ SAVED = {
     "as it is": lambda text: text,
     "semicolons": each_row(list, ";"),
     "tabs": each_row(list, "\t"),
+    "semicolons and decimal commas": lambda text: european(text, ";"),
+    "tabs and decimal commas": lambda text: european(text, "\t"),
+    "quoted decimal commas": lambda text: each_row(lambda row: [f'"{cell}"' for cell in row])(text).replace(".", ","),
     "BOM and CRLF": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "upper case": str.upper,
     "padded": each_row(lambda row: [f"  {cell} " for cell in row]),
@@ -238,6 +246,44 @@ def test_units_in_the_header_are_honoured(load, header):
     assert_is_the_motion(load(imu=imu_csv(header, 10_000 * np.arange(60), np.degrees(GYRO))))
 
 
+@pytest.mark.parametrize(
+    ("label", "name", "size"),
+    [
+        ("gyro_rad[{}]", "gyro_rad[{}]", 1),
+        ("Gyro ({})", "gyro({})", 1),
+        ("gyro[{}] [deg/s]", "gyro[{}]", np.pi / 180),
+        ("gyro (deg/s) [{}]", "gyro[{}]", np.pi / 180),
+        ("gyro_dps[{}]", "gyro_dps[{}]", np.pi / 180),
+    ],
+)
+def test_a_number_in_brackets_is_no_unit(load, label, name, size):
+    imu = imu_csv(",".join(["timestamp", *map(label.format, range(3))]), values=GYRO / size)
+    assert_is_the_motion(load("--imu-columns", "timestamp", *map(name.format, range(3)), imu=imu))
+    assert_is_the_motion(load(*BY_NUMBER, imu=imu))
+
+
+def test_a_quaternion_may_have_an_index_or_the_unit_one(load):
+    assert_is_the_motion(load(reference=reference_csv("t,qw [1],qx [1],qy [1],qz [1]")))
+    indexed = reference_csv("t,q[0],q[1],q[2],q[3]")
+    assert_is_the_motion(load("--reference-columns", "t", "q[0]", "q[1]", "q[2]", "q[3]", reference=indexed))
+    assert "give --reference-columns" in refusal(load, reference=indexed)
+
+
+def test_one_sure_decimal_comma_settles_those_that_could_be_thousands(load):
+    assert_array_equal(
+        load(imu=european(imu_csv(stamps=[f"{t:.3f}" for t in TIMES], values=[["1.125", "0", "0"]] * 60))).gyro,
+        [[1.125, 0, 0]] * 60,
+    )
+
+
+def test_world_to_body_quaternions_are_inverted(load):
+    inverses = Rotation.from_quat(ATTITUDES, scalar_first=True).inv().as_quat(scalar_first=True)
+    together = load("--world-to-body", reference=reference_csv(values=inverses)).attitudes
+    _, alone = recordings.load_reference(parse("--reference", "ref.csv", "--world-to-body", imu=False))
+    for attitudes in together, alone:
+        assert_allclose(np.abs(np.vecdot(attitudes, ATTITUDES)), 1, rtol=1e-14)
+
+
 def test_no_digit_of_a_stamp_is_lost(load):
     ns = np.arange(60) * 10_000_001
     seconds = [f"{stamp // 10**9}.{stamp % 10**9:09}" for stamp in EPOCH + ns - 3]
@@ -260,7 +306,7 @@ def test_sign_flips_and_lost_attitudes_are_kept(load, missing):
         ("0.38,1,2", "row 40 is cut short of 4 cells; complete"),
         ("0.38,1,2,3,4", "row 40 has more cells than the header; remove"),
         ("0,38,0,5,0,7,1,5", "row 40 has more cells than the header; remove"),
-        ('0.38,"0,5",2,3', "row 40, column 'gyr_x': '0,5' has a comma; write decimal points"),
+        ('0.38,"0,5",2,3', "row 40, column 'gyr_x': '0,5' has a comma that is not the file's decimal mark"),
         ("0.38,1,oops,3", "row 40, column 'gyr_y': 'oops' is not a number; correct"),
         ("0.38,1,2,inf", "row 40, column 'gyr_z': 'inf' is not finite; correct"),
         ("0.38,1,nan,3", "row 40: column 'gyr_y' has no rate; fill"),
@@ -286,8 +332,18 @@ def test_a_row_that_is_no_attitude_is_named(load, row):
 
 
 BAD_IMU = {
-    "row 2, column 't_s': '0,0' has a comma": imu_csv().replace(",", ";").replace(".", ","),
-    "row 2 has more cells than the header": imu_csv().replace(".", ","),
+    "row 2, column 't_s': '1,000' has a decimal comma or a thousands separator": european(
+        imu_csv(stamps=[f"{1 + t:.3f}" for t in TIMES], values=np.ones((60, 3), int))
+    ),
+    "row 2, column 't_s': '1,000' has a comma that is not the file's decimal mark": csv(
+        PLAIN[0], [f'"{1000 + 10 * i:,}"' for i in range(60)], GYRO
+    ),
+    "row 3, column 'gyr_x': '1.234' has a point among": with_row(european(imu_csv()), 3, "0,01;1.234;0,5;0,5"),
+    "row 40, column 'gyr_x': '1.234' has a point among": with_row(european(imu_csv()), 40, "0,38;1.234;1.5;1.5"),
+    "row 40, column 'gyr_y': '1,2,3' has a comma": with_row(european(imu_csv()), 40, "0,38;0,5;1,2,3;0,5"),
+    "row 2 has more cells than the header; remove them, or if the numbers have decimal commas": imu_csv().replace(
+        ".", ","
+    ),
     "no row names the columns": imu_csv(""),
     "save it as UTF-8": imu_csv().encode("utf-16"),
     "row 1 holds samples above the header": with_row(imu_csv("-1,0,0,0"), 9, PLAIN[0]),
