@@ -51,7 +51,7 @@ def refuse(recording: Recording, data: Windows, errors: np.ndarray, speeds_alike
         cause += f"just before {data.reference_times[np.argmax(errors)]:.1f} s"
     else:
         cause = "the speeds agree, so suspect a mirrored, swapped or dead gyroscope axis, a reference "
-        cause += "that is world to body or scalar last, or clocks that drift apart"
+        cause += "that is scalar last or needs --world-to-body, or clocks that drift apart"
     missed, turned = np.degrees([rms(errors), rms(turns)])
     raise SystemExit(f"error: the fit misses turns of {turned:.1f}° by {missed:.1f}° (RMS): {cause}")
 
@@ -60,10 +60,13 @@ def check_scale(fitted: Calibration, standard_errors: np.ndarray) -> None:
     """Exit if a scale that the data determine is further from 1 than a working gyroscope's."""
     known = Calibration.from_vector(standard_errors <= TOLERANCE)
     if np.any(known.log_scale & (np.abs(fitted.log_scale) > np.log(ALLOWED_SCALE))):
-        raise SystemExit(
-            f"error: the fitted scale {np.exp(fitted.log_scale).round(3).tolist()} is far from 1; "
-            "check the gyroscope's unit and range setting"
-        )
+        refuse_scale(np.exp(fitted.log_scale))
+
+
+def refuse_scale(scale: np.ndarray) -> NoReturn:
+    raise SystemExit(
+        f"error: the fitted scale {scale.round(3).tolist()} is far from 1; check the gyroscope's unit and range setting"
+    )
 
 
 def _turns(data: Windows) -> np.ndarray:

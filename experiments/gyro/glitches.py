@@ -17,24 +17,27 @@ def drop_glitches(recording: Recording, data: Windows, alignment: np.ndarray) ->
 
     The gyroscope has taken the motion out of the alignment, so a fast turn is not mistaken for a glitch.
     """
-    times, rows = data.reference_times[: data.rows_used], np.arange(data.rows_used)
+    times = data.reference_times[: data.rows_used]
     stretch = stretch_of(data.imu_times, times - data.clock_offset)
+    starts, ends = stretches(times)
+    since_gap = np.arange(len(times)) - np.maximum(np.searchsorted(stretch, stretch), starts.repeat(ends - starts + 1))
+    ratio = np.where(since_gap <= NEIGHBOURS // 2, MOST_RATIO_AFTER_GAP, MOST_RATIO)
+    glitch = np.isin(recording.reference_times, times[stands_out(alignment[: len(times)], stretch, ratio)])
+    return recording._replace(attitudes=np.where(glitch[:, None], np.nan, recording.attitudes))
+
+
+def stands_out(alignment: np.ndarray, stretch: np.ndarray, ratio: np.ndarray | float = MOST_RATIO) -> np.ndarray:
+    """Return which rows of `alignment` (M, 4) are far from their neighbours in the same `stretch` (M,)."""
+    rows = np.arange(len(alignment))
     first, end = np.searchsorted(stretch, stretch), np.searchsorted(stretch, stretch, side="right")
-    # The nearest rows that no gap of the gyroscope cuts off. If they are too few, they repeat.
+    # The nearest rows that no gap cuts off. If they are too few, they repeat.
     count = np.minimum(end - first, NEIGHBOURS)
     around = np.clip(rows - NEIGHBOURS // 2, first, end - count) + np.arange(NEIGHBOURS)[:, None] % count
 
-    unit = alignment[rows] / np.linalg.norm(alignment[rows], axis=1, keepdims=True)
+    unit = alignment / np.linalg.norm(alignment, axis=1, keepdims=True)
     angles = 2 * np.arccos(np.minimum(np.abs(np.vecdot(unit, unit[around])), 1))
     deviation = np.median(angles, axis=0)
-
-    starts, ends = stretches(times)
-    after_gap = rows - np.maximum(first, np.repeat(starts, ends - starts + 1)) <= NEIGHBOURS // 2
-    ratio = np.where(after_gap, MOST_RATIO_AFTER_GAP, MOST_RATIO)
-    limit = np.maximum(ratio * np.median(deviation[around], axis=0), SMALLEST_GLITCH)
-
-    glitch = np.isin(recording.reference_times, times[deviation > limit])
-    return recording._replace(attitudes=np.where(glitch[:, None], np.nan, recording.attitudes))
+    return deviation > np.maximum(ratio * np.median(deviation[around], axis=0), SMALLEST_GLITCH)
 
 
 def dropped_times(recording: Recording, cleaned: Recording) -> np.ndarray:

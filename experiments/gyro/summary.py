@@ -1,7 +1,7 @@
 """A gyroscope calibration's results, and their table and warnings in the terminal."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -53,13 +53,17 @@ def print_summary(results: Mapping[str, Any]) -> None:
     print(f"Open-loop RMS error: {results['rms_deg_raw']:.2f}° raw, {results['rms_deg_fitted']:.2f}° fitted")
     if results["gyro_gaps"]:
         print(f"It restarts from the reference after each gap of the gyroscope ({results['gyro_gaps']}).")
-    if glitches := results["glitches"]:
-        print(f"Reference attitudes left out as glitches: {len(glitches)}, the first at {glitches[0]:.2f} s.")
+    print_glitches(results["glitches"])
     if results["undetermined"]:
         names = ", ".join(results["undetermined"])
         _warn(f"the data do not determine {names}; record brisk turns about every axis")
     if results["rms_deg_fitted"] > LARGE_DRIFT:
         _warn("short windows fit but the whole does not: the bias wanders, or the reference starts wrong")
+
+
+def print_glitches(times: Sequence[float]) -> None:
+    if times:
+        print(f"Reference attitudes left out as glitches: {len(times)}, the first at {times[0]:.2f} s.")
 
 
 def _warn(message: str) -> None:

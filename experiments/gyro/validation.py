@@ -6,6 +6,7 @@ import numpy as np
 
 import jquat as jq
 from experiments.gyro import checks
+from experiments.gyro.agreement import check_convention
 from experiments.gyro.calibration import Calibration, Model
 from experiments.gyro.least_squares import error_angles, expansion, horizon_weights
 from experiments.gyro.speeds import align_speeds, without_jitter
@@ -20,6 +21,7 @@ def checked_fit(
     fit: Callable[[Recording], Iterator[np.ndarray]], model: Model, recording: Recording, clock_offset: float = 0.0
 ) -> tuple[Calibration, np.ndarray]:
     """Return the fitted calibration and its standard errors, or exit if it doesn't explain the data."""
+    check_convention(recording, clock_offset)  # In nearly planar motion, the fit would take it for a mounting.
     shifted = recording._replace(reference_times=recording.reference_times - clock_offset)
     *_, from_windows, params = np.array([*fit(shifted)]) + Calibration(0, 0, 0, clock_offset).to_vector()
     fitted = Calibration.from_vector(params)

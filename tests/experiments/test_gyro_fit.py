@@ -192,6 +192,12 @@ def test_a_long_run_of_bad_first_attitudes_widens_the_standard_errors():
     np.testing.assert_array_less(np.abs(fitted.to_vector() - TRUTH.to_vector()), 3 * standard_errors)
 
 
+def test_the_other_convention_does_not_pass_for_a_mounting_in_nearly_planar_motion():
+    recording = simulate(sway=(0.005, 0.005, 1))
+    with pytest.raises(SystemExit, match="--world-to-body"):
+        calibrate(recording._replace(attitudes=recording.attitudes * [1, -1, -1, -1]))
+
+
 def test_doubts_are_printed(capsys):
     results = {"rms_deg_raw": 90, "rms_deg_fitted": 12, "undetermined": ["scale x"], "gyro_gaps": 2}
     results["glitches"] = [1.5, 7]
@@ -215,10 +221,11 @@ def with_a_long_glitch(recording):
         (lambda r: r._replace(gyro=r.gyro * [1, 1, -1]), "mirrored"),
         (lambda r: r._replace(gyro=r.gyro * 1.4), "scale .* is far from 1"),
         (lambda r: r._replace(gyro=simulate(seed=1).gyro), "different runs"),
+        (lambda r: r._replace(attitudes=r.attitudes * [1, -1, -1, -1]), "other convention; give --world-to-body"),
         (with_a_long_glitch, r"reference jumps .* near 9\.9"),
         (lambda r: r._replace(reference_times=r.reference_times + 39.9), "only 1. valid reference"),
     ],
-    ids=["mirrored axis", "wrong range", "another run", "long glitch", "no overlap"],
+    ids=["mirrored axis", "wrong range", "another run", "world to body", "long glitch", "no overlap"],
 )
 def test_a_failed_fit_ends_in_one_line_and_no_results(spoil, cause, tmp_path, monkeypatch):
     monkeypatch.setattr(gyro_fit.recordings, "load", lambda args: spoil(simulate()))
