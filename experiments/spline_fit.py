@@ -18,8 +18,10 @@ from experiments import recordings
 from experiments.common import coning
 from experiments.common.report import argument_parser, publishing
 from experiments.figures import spline_fit as figures
+from experiments.gyro.agreement import check_comparable
+from experiments.gyro.reference_alone import check_continuous, find_glitches
+from experiments.recordings.spacing import SHORTEST, choose_spacing
 
-STEPS_PER_KNOT = 8  # the default spacing, in median steps between samples
 PULL = 1e-4  # towards the first guess, which holds the controls that a gap leaves free
 TOLERANCE, MOST_STEPS = 1e-8, 2000  # on the gradient's largest entry, and on the way there
 WORST_RESIDUAL = 5.0  # degrees RMS
@@ -87,7 +89,8 @@ def error(key: str, motion: jq.Motion, truth: dict[str, Any]) -> np.ndarray:
 
 def run(args: Namespace) -> None:
     truth: dict[str, Any] = {}
-    if args.imu and (recording := recordings.load(args)):
+    recording = recordings.load(args) if args.imu else None
+    if recording:
         imu_times, truth["omega"], times, attitudes = recording
         t = imu_times + args.clock_offset
     else:
@@ -99,14 +102,20 @@ def run(args: Namespace) -> None:
 
     valid = np.asarray(jq.is_valid(attitudes))
     times, attitudes = times[valid], attitudes[valid]
+    glitch = find_glitches(times, attitudes)
+    glitches, times, attitudes = times[glitch].tolist(), times[~glitch], attitudes[~glitch]
+    check_continuous(times, attitudes)
     step = np.median(np.diff(times))
-    spacing = STEPS_PER_KNOT * step if args.spacing is None else args.spacing
-    if not spacing >= 1.5 * step:
-        raise SystemExit(f"error: too few samples per knot; give a --spacing above {1.5 * step:.3g} s")
+    spacing = choose_spacing(times, attitudes) if args.spacing is None else args.spacing
+    if not spacing >= SHORTEST * step:
+        raise SystemExit(f"error: too few samples per knot; give a --spacing above {SHORTEST * step:.3g} s")
     if not (scored := tracked(times, t, spacing)).any():
         raise SystemExit("error: no tracked stretch to compare; check --spacing and --clock-offset")
 
     control, residual = fit(times, attitudes, spacing)
+    if recording:
+        cleaned = recording._replace(reference_times=times, attitudes=attitudes)
+        check_comparable(cleaned, args.clock_offset, noise=np.radians(residual))
     estimates = {
         "spline": jq.bspline(control, t, start=times[0], spacing=spacing),
         "differences": finite_differences(times, attitudes, t, step),
@@ -115,6 +124,7 @@ def run(args: Namespace) -> None:
     errors = {name: {key: error(key, m, truth) for key in truth} for name, m in estimates.items()}
     rms = {name: {key: np.sqrt(np.mean(e[key][scored] ** 2)) for key in e} for name, e in errors.items()}
     results = {"spacing": spacing, "residual_deg": residual, "scored_share": scored.mean(), "rms_error": rms}
+    results["glitches"] = glitches
     figures.print_summary(results)
     with publishing(args.out, results) as folder:
         figures.comparison(t, scored, estimates, truth, errors, rms).savefig(folder / "spline_fit.png")
@@ -122,7 +132,7 @@ def run(args: Namespace) -> None:
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argument_parser("spline_fit", __doc__)
-    parser.add_argument("--spacing", type=float, help=f"between knots, s (default: {STEPS_PER_KNOT} samples)")
+    parser.add_argument("--spacing", type=float, help="between knots, s (default: chosen from the attitudes)")
     parser.add_argument("--clock-offset", type=float, default=0.0, help="added to the IMU's stamps, s")
     recordings.add_arguments(parser)
     with jax.enable_x64():

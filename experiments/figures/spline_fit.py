@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 import jquat as jq
 from experiments.common.report import print_table
 from experiments.common.style import BLUE, GREEN, ORANGE, panels
+from experiments.gyro.summary import print_glitches
 
 QUANTITIES = {"q": ("attitude", "°"), "omega": ("rate", "rad/s"), "alpha": ("acceleration", "rad/s²")}
 LINES: dict[str, dict[str, Any]] = {
@@ -26,6 +27,7 @@ def print_summary(results: Mapping[str, Any]) -> None:
         headers = ["RMS error", *("{} ({})".format(*QUANTITIES[key]) for key in known)]
         rows = [[LINES[name]["label"], *rms.values()] for name, rms in results["rms_error"].items()]
         print_table(headers, rows, ".3g")
+    print_glitches(results["glitches"])
 
 
 def comparison(
@@ -66,6 +68,7 @@ def comparison(
         labels = [f"{rms[name][key]:.3g}" for name in estimates]
         panel.legend(labels, title="RMS over the whole run", loc="upper center", ncols=3, frameon=False)
 
+    figure.axes[-1].locator_params("x", steps=[1, 2, 5, 10])  # Labels of quarter seconds would touch.
     figure.supxlabel("time (s)", fontsize="medium")
     handles = value_panels[1].get_lines()
     figure.legend(handles=handles, loc="outside upper center", ncols=4, frameon=False)

@@ -1,16 +1,21 @@
 """The spline fit recovers a known motion, beats finite differences, and refuses what it can't fit."""
 
-import argparse
 import json
+import re
+from itertools import accumulate
+from operator import mul
 from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
-import jquat as jq
-from experiments import recordings, spline_fit
+from experiments import gyro_fit, spline_fit
 from experiments.common import coning
+from experiments.gyro.calibration import Calibration
+from experiments.gyro.reference_alone import find_glitches
+from experiments.gyro.simulation import simulate
 
 ROOM = Path(__file__).resolve().parents[3] / "shared" / "data" / "tumvi_room4"
 
@@ -24,6 +29,35 @@ def write_reference(folder, times, attitudes):
     path = folder / "reference.csv"
     np.savetxt(path, np.c_[times, attitudes], delimiter=",", header="t,qw,qx,qy,qz", comments="")
     return path
+
+
+def write_pair(folder, imu_times, gyro, times, attitudes):
+    np.savetxt(folder / "imu.csv", np.c_[imu_times, gyro], delimiter=",", header="t,gx,gy,gz", comments="")
+    return "--imu", folder / "imu.csv", "--reference", write_reference(folder, times, attitudes)
+
+
+def with_coning_gyro(folder, times, attitudes, clock_offset=0.0):
+    t = np.arange(400) / 100
+    return write_pair(folder, t, coning.body_rate(t + clock_offset), times, attitudes)
+
+
+def turned(attitudes, rows, degrees):
+    attitudes, turn = attitudes.copy(), Rotation.from_rotvec([degrees, 0, 0], degrees=True)
+    attitudes[rows] = (Rotation.from_quat(attitudes[rows], scalar_first=True) * turn).as_quat(scalar_first=True)
+    return attitudes
+
+
+def refusal(folder, *argv, main=spline_fit.main):
+    with pytest.raises(SystemExit, match=r"^error: [^\n]*$") as stop:
+        main([*map(str, argv), "--out", str(folder / "out")])
+    assert not (folder / "out").exists()
+    return stop.value.code
+
+
+@pytest.fixture(scope="module")
+def hand_held():
+    with jax.enable_x64():
+        return simulate(Calibration(bias=0.01, log_scale=0.0, mounting=np.zeros(3), clock_offset=0.0), duration=8.0)
 
 
 @pytest.fixture
@@ -48,7 +82,9 @@ def test_a_reference_alone_is_fitted_down_to_its_noise(tmp_path, samples):
     assert np.isnan(attitudes).any()
     assert (np.vecdot(attitudes[1:], attitudes[:-1]) < 0).any()
     results = run(tmp_path, "--reference", write_reference(tmp_path, times, attitudes))
-    assert results["residual_deg"] == pytest.approx(0.2 * np.sqrt(3 * 7 / 8), rel=0.1)  # a control per 8
+    spare = 1 - 0.01 / results["spacing"]  # the share of the samples that the controls leave over
+    assert results["residual_deg"] == pytest.approx(0.2 * np.sqrt(3 * spare), rel=0.1)
+    assert results["glitches"] == []
     assert results["rms_error"]["spline"] == {}
 
 
@@ -59,10 +95,88 @@ def test_a_repeated_stamp_gives_the_same_fit(tmp_path, samples):
 
 
 def test_the_rate_is_compared_with_a_gyroscope_on_its_own_clock(tmp_path, samples):
-    t, imu = np.arange(400) / 100, tmp_path / "imu.csv"
-    np.savetxt(imu, np.c_[t, coning.body_rate(t + 0.05)], delimiter=",", header="t,gx,gy,gz", comments="")
-    files = "--imu", imu, "--reference", write_reference(tmp_path, *samples)
+    files = with_coning_gyro(tmp_path, *samples, clock_offset=0.05)
     assert run(tmp_path, *files, "--clock-offset", 0.05)["rms_error"]["spline"]["omega"] < 0.07
+
+
+def test_the_other_convention_is_refused_as_by_gyro_fit_and_read_with_the_flag(tmp_path, hand_held):
+    clean = run(tmp_path, *write_pair(tmp_path, *hand_held))
+    assert clean["rms_error"]["spline"]["omega"] < 0.03  # of 2 rad/s, with 0.017 of bias
+    assert "leave it out" in refusal(tmp_path, *write_pair(tmp_path, *hand_held), "--world-to-body")
+    files = write_pair(tmp_path, *hand_held[:3], hand_held.attitudes * [1, -1, -1, -1])
+    line = refusal(tmp_path, *files)
+    assert "give --world-to-body" in line
+    assert line == refusal(tmp_path, *files, main=gyro_fit.main)
+    assert run(tmp_path, *files, "--world-to-body") == clean
+
+
+def test_the_other_convention_is_refused_where_a_mounting_or_a_clock_could_explain_it(tmp_path, samples):
+    times, attitudes = samples  # Coning's inverse is the same motion, half a period later.
+    assert "give --world-to-body" in refusal(tmp_path, *with_coning_gyro(tmp_path, times, attitudes * [1, -1, -1, -1]))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda r: r._replace(gyro=r.gyro * [1, 1, -1]), "mirrored"),
+        (lambda r: r._replace(attitudes=np.roll(r.attitudes, -1, axis=1)), "scalar last"),
+        (lambda r: r._replace(gyro=r.gyro * 1.4), "far from 1"),
+        (lambda r: r._replace(gyro=r.gyro[:, [1, 0, 2]] * [1, -1, 1]), "axes are turned by 90°"),
+        (lambda r: r._replace(imu_times=r.imu_times - 0.25), r"give --clock-offset 0\.25"),
+    ],
+    ids=["mirrored axis", "scalar last", "wrong range", "mounting", "clock"],
+)
+def test_a_gyroscope_that_is_no_truth_for_the_reference_is_refused(tmp_path, hand_held, spoil, cause):
+    assert re.search(cause, refusal(tmp_path, *write_pair(tmp_path, *spoil(hand_held))))
+
+
+def test_a_very_noisy_reference_is_not_taken_for_a_wrong_one(tmp_path, hand_held):
+    noisy = hand_held.attitudes + np.random.default_rng(0).normal(0, np.radians(3) / 2, hand_held.attitudes.shape)
+    files = write_pair(tmp_path, *hand_held[:3], noisy / np.linalg.norm(noisy, axis=1, keepdims=True))
+    rms = run(tmp_path, *files)["rms_error"]
+    assert rms["spline"]["omega"] < rms["differences"]["omega"] / 10
+
+
+def test_one_attitude_in_400_that_is_90_degrees_off_does_not_bend_the_rate(tmp_path, samples, capsys):
+    times, attitudes = samples
+    clean = run(tmp_path, *with_coning_gyro(tmp_path, times, attitudes))
+    spoilt = run(tmp_path, *with_coning_gyro(tmp_path, times, turned(attitudes, 100, 90)))
+    assert spoilt["rms_error"]["spline"]["omega"] == pytest.approx(clean["rms_error"]["spline"]["omega"], rel=0.1)
+    assert spoilt["glitches"] == [times[100]]
+    assert "glitches: 1, the first at 1.0" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("degrees", [10, 90, 180])
+def test_glitches_are_found_wherever_they_are(samples, degrees):
+    times, attitudes = (x[~np.isnan(samples[1][:, 0])] for x in samples)
+    gap, last = np.argmax(np.diff(times)), len(times) - 1
+    for rows in [0], [0, 1, 2, 3], [gap], [gap + 1], [last], [50, 51, 52, 53], list(range(10, 200, 20)):
+        with jax.enable_x64():
+            assert np.flatnonzero(find_glitches(times, turned(attitudes, rows, degrees))).tolist() == rows
+
+
+@pytest.mark.parametrize(("rows", "degrees"), [(slice(100, 105), 90), (slice(100, 130), 20), (slice(100, 200), 180)])
+def test_a_long_run_of_wrong_attitudes_is_refused(tmp_path, samples, rows, degrees):
+    times, attitudes = samples
+    path = write_reference(tmp_path, times, turned(attitudes, rows, degrees))
+    assert "jumps, first near 1.0" in refusal(tmp_path, "--reference", path)
+
+
+@pytest.mark.parametrize("vibration", ["tones", "white"])
+def test_an_autopilots_own_estimate_is_fitted_no_worse_than_by_differences(tmp_path, vibration):
+    random = np.random.default_rng(0)
+    times = (np.arange(1000) + random.uniform(0, 0.1, 1000)) / 250
+
+    def waves(hertz):
+        return np.sin(2 * np.pi * hertz * times[:, None] + random.uniform(0, 6, 3))
+
+    gyro = waves(np.array([0.5, 0.8, 1.1])) + random.normal(0, 0.1 if vibration == "white" else 0.005, (1000, 3))
+    gyro += 0.1 * waves(np.array([19, 27, 43])) * (vibration == "tones")
+    turns = Rotation.from_rotvec((gyro[1:] + gyro[:-1]) / 2 * np.diff(times)[:, None])
+    estimate = Rotation.concatenate([*accumulate(turns, mul, initial=Rotation.identity())])
+    attitudes = estimate.as_quat(scalar_first=True).astype(np.float32)
+    rms = run(tmp_path, *write_pair(tmp_path, times, gyro, times, attitudes))["rms_error"]
+    assert rms["spline"]["omega"] <= rms["differences"]["omega"]
 
 
 def test_ends_and_gaps_are_not_scored():
@@ -80,9 +194,9 @@ def test_an_unconverged_fit_writes_nothing(tmp_path, monkeypatch):
 
 def test_a_fit_far_from_the_attitudes_is_refused(tmp_path, samples):
     times, attitudes = samples
-    attitudes[10:200:20] = [np.cos(0.5), np.sin(0.5), 0, 0]
-    with pytest.raises(SystemExit, match="misses the attitudes"):
-        run(tmp_path, "--reference", write_reference(tmp_path, times, attitudes))
+    noisy = attitudes + np.random.default_rng(0).normal(0, np.radians(4) / 2, attitudes.shape)
+    path = write_reference(tmp_path, times, noisy / np.linalg.norm(noisy, axis=1, keepdims=True))
+    assert "misses the attitudes" in refusal(tmp_path, "--reference", path)
 
 
 @pytest.mark.parametrize("spacing", [-1, 0, 0.01, "nan", 3, "inf"])
@@ -92,15 +206,7 @@ def test_an_unusable_spacing_is_refused(tmp_path, spacing):
 
 
 @pytest.mark.skipif(not ROOM.exists(), reason="the recordings are not part of the repository")
-def test_the_rate_of_real_motion_capture_matches_the_gyroscope():
-    parser = argparse.ArgumentParser()
-    recordings.add_arguments(parser)
-    files = ["--imu", str(ROOM / "imu.csv"), "--reference", str(ROOM / "reference.csv")]
-    t, gyro, times, attitudes = recordings.load(parser.parse_args(files))
-    spacing = spline_fit.STEPS_PER_KNOT * np.median(np.diff(times))
-    scored = spline_fit.tracked(times, t, spacing)
-    with jax.enable_x64():
-        control, _ = spline_fit.fit(times, attitudes, spacing)
-        omega = np.asarray(jq.bspline(control, t, start=times[0], spacing=spacing).omega)
-    assert scored.mean() > 0.95
-    assert np.sqrt(np.mean(np.sum((omega - gyro)[scored] ** 2, axis=1))) < 0.07  # of 1.4 rad/s
+def test_the_rate_of_real_motion_capture_matches_the_gyroscope(tmp_path):
+    results = run(tmp_path, "--imu", ROOM / "imu.csv", "--reference", ROOM / "reference.csv")
+    assert results["scored_share"] > 0.95
+    assert results["rms_error"]["spline"]["omega"] < 0.07  # of 1.4 rad/s
