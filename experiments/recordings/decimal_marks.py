@@ -34,4 +34,4 @@ def with_points(block: Block) -> Block:
 
 
 def _matches(pattern: re.Pattern[str], block: Block) -> np.ndarray:
-    return np.frompyfunc(pattern.fullmatch, 1, 1)(block.cells).astype(bool)
+    return np.asarray(np.frompyfunc(pattern.fullmatch, 1, 1)(block.cells), dtype=bool)
