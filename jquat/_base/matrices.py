@@ -71,10 +71,15 @@ def determinant(m: Matrix) -> Array:
     return dot(m[0], cross(m[1], m[2]))
 
 
+def cofactors(m: Matrix) -> Matrix:
+    """Return det(m) m⁻ᵀ for a 3×3 matrix, which may be singular."""
+    x, y, z = m
+    return Matrix(cross(y, z), cross(z, x), cross(x, y))
+
+
 def solve(m: Matrix, b: Vector) -> Vector:
     """Return the x with m x = b, for a 3×3 matrix of moderate size that is far from singular."""
-    x, y, z = m
-    return (b[0] * cross(y, z) + b[1] * cross(z, x) + b[2] * cross(x, y)) * fused_inverse(determinant(m))
+    return matvec(transpose(cofactors(m)), b) * fused_inverse(determinant(m))
 
 
 def solve_symmetric(m: Matrix, b: Vector) -> Vector:

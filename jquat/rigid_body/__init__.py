@@ -20,8 +20,9 @@ def step(q: Quat, omega: Vec3, torque: Vec3, inertia: Inertia, dt: Scalar) -> tu
     """Return `(q, omega)` after `dt` of Euler's equation I dω/dt = torque + I ω × ω, to second order.
 
     `(..., 4), (..., 3), (..., 3), (..., 3, 3), (...) -> (..., 4), (..., 3)`. Without torque, the energy and
-    the world momentum are kept to rounding, and a steady spin is exact, for any `dt`. The wobble of the axis
-    is followed for up to 1 radian a step, and for the rest of a longer step the body turns about its momentum.
+    the world momentum are kept to rounding for any `dt`, and a steady spin and a body with two equal moments are
+    exact. The torque is fixed in the body, and is averaged over the turn. A body with three different moments is
+    followed for about 1 radian of its tumble, and for the rest of a longer step it turns about its momentum.
 
     Examples:
         >>> jq.rigid_body.step(jq.identity(), [0, 0, 0], [0, 0, 3], jnp.diag(jnp.array([1, 2, 3])), 0.2)
@@ -80,8 +81,9 @@ def free_step(
 
     `(..., 7), (..., 6), (..., 6), (...), (..., 3, 3), (...) -> (..., 7), (..., 6)`. `pose` and `velocity` are a MuJoCo
     free joint's `qpos` and `qvel`: the linear velocity is in the world frame, and the angular in the body's. `wrench`
-    is a force and then a torque, both fixed in the **body** frame, as a rotor's are. `gravity` is an acceleration in
-    the world frame. The attitude moves as in `step`. A mass that is not positive gives NaN.
+    is a force and then a torque, both fixed in the **body** frame, as a rotor's are, and averaged over the turn.
+    `gravity` is an acceleration in the world frame. The attitude moves as in `step`. A mass that is not positive gives
+    NaN.
 
     Examples:
         >>> rest = jq.pose.identity(), jnp.zeros(6)

@@ -7,23 +7,27 @@ from jquat._base.elementwise import elementwise
 from jquat._base.invalid import nan_safe, nan_unless
 from jquat._base.length import inverse_length, unit
 from jquat._base.matrices import Matrix, matvec
+from jquat._base.series import cos_sqrt
 from jquat._base.trajectory import trajectory
 from jquat._base.vectors import Vector, cross, dot, finite
-from jquat._rotation.algebra import displacement, mul, rotate
+from jquat._rotation.algebra import mul, rotate
 from jquat._tangent import se3
 from jquat.rigid_body._inertia import centered, factored, symmetric
 from jquat.rigid_body._tumbling import tumble
 
 
 def step(q: Vector, omega: Vector, torque: Vector, inertia: Matrix, dt: Array) -> tuple[Vector, Vector]:
+    return _step(q, omega, torque, inertia, dt)[:2]
+
+
+def _step(q: Vector, omega: Vector, torque: Vector, inertia: Matrix, dt: Array) -> tuple[Vector, Vector, Vector]:
+    """Return the new `q` and `omega`, and the mean rate times `dt`."""
     body = factored(inertia)
-    # Half of the torque acts before the free tumble, and half after.
-    kick = body.solve(torque * (dt / 2))
-    turn, change = tumble((omega + kick).stored(), body, dt)
-    q, omega = mul(q, turn).stored(), omega + (2 * kick + change)
+    turn, change, angle = tumble(omega, torque, body, dt)
+    q, omega = mul(q, turn).stored(), omega + change
     # The pass that finds the length also gathers every reason for NaN.
     scale = inverse_length(nan_unless(body.valid & finite(omega), q))
-    return scale * q, nan_unless(scale > 0, omega)
+    return scale * q, nan_unless(scale > 0, omega), angle
 
 
 def rollout(q0: Vector, omega0: Vector, torques: Vector, inertia: Matrix, dt: Array) -> tuple[Array, Array]:
@@ -35,16 +39,23 @@ def rollout(q0: Vector, omega0: Vector, torques: Vector, inertia: Matrix, dt: Ar
 def free_step(
     pose: Vector, velocity: Vector, wrench: Vector, mass: Array, inertia: Matrix, dt: Array, *, gravity: Vector
 ) -> tuple[Vector, Vector]:
-    q, omega = step(pose[3:], velocity[3:], wrench[3:], inertia, dt)
-    # The acceleration is taken to change linearly over the step. A true division lets a weight cancel exactly.
-    specific_force = wrench[:3].map(lambda force: force / mass)
-    before, after = (
-        rotate(pose[3:], specific_force) + gravity,
-        specific_force + displacement(q, specific_force) + gravity,
-    )
-    position = pose[:3] + dt * (velocity[:3] + dt / 6 * (2 * before + after))
-    state = Vector(*position, *q), Vector(*(velocity[:3] + dt / 2 * (before + after)), *omega)
+    q, omega, angle = _step(pose[3:], velocity[3:], wrench[3:], inertia, dt)
+    # A true division lets a weight cancel exactly.
+    means = _turning_means(angle, wrench[:3].map(lambda force: force / mass))
+    mean, early = (rotate(pose[3:], acceleration) + gravity for acceleration in means)
+    position = pose[:3] + dt * (velocity[:3] + dt / 2 * early)
+    state = Vector(*position, *q), Vector(*(velocity[:3] + dt * mean), *omega)
     return nan_unless((mass > 0) & (mass < jnp.inf) & finite(position), state)
+
+
+def _turning_means(angle: Vector, v: Vector) -> tuple[Vector, Vector]:
+    """Return the mean of Exp(t angle) v over t from 0 to 1, and its mean with the weight 2 (1 - t)."""
+    cos, dcos, d2cos = cos_sqrt(dot(angle, angle) * 0.25, 2)
+    # With x = |angle|, these are (1 - cos x) / x², (x - sin x) / x³ and (x² / 2 - 1 + cos x) / x⁴.
+    a, b, c = 2 * dcos * dcos, dcos * dcos - cos * d2cos, (dcos * dcos - d2cos * (cos - 2 * dcos)) / 2
+    once = cross(angle, v)
+    twice = cross(angle, once)
+    return v + a * once + b * twice, v + 2 * (b * once + c * twice)
 
 
 def free_rollout(

@@ -9,9 +9,20 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.matrices import Matrix, Unpacked, determinant, diagonal, matvec, outer, plus_identity, trace, transpose
+from jquat._base.matrices import (
+    Matrix,
+    Unpacked,
+    cofactors,
+    determinant,
+    diagonal,
+    matvec,
+    outer,
+    plus_identity,
+    trace,
+    transpose,
+)
 from jquat._base.reciprocals import inverse_root
-from jquat._base.vectors import Vector, cross, dot, finite, where
+from jquat._base.vectors import Vector, dot, finite, largest, where
 from jquat._tangent.jacobians import vee
 
 _ASYMMETRY = 1e-3  # of the trace: enough for a typed or rounded tensor, and not for half of one
@@ -25,8 +36,7 @@ class Factored(NamedTuple):
     valid: Array  # whether the tensor is symmetric and positive definite
 
     def inverse_root(self) -> Matrix:
-        x, y, z = self.root
-        return transpose(Matrix(cross(y, z), cross(z, x), cross(x, y))) / determinant(self.root)
+        return transpose(cofactors(self.root)) / determinant(self.root)
 
     def solve(self, torque: Vector) -> Vector:
         """Return I⁻¹ torque."""
@@ -45,8 +55,29 @@ def symmetric(inertia: Matrix) -> Matrix:
 
 def centered(m: Matrix) -> Matrix:
     """Subtract the median of the diagonal. That leaves m v × v alone, and equal moments cancel exactly."""
-    x, y, z = jax.lax.stop_gradient(diagonal(m))
-    return plus_identity(m, -jnp.clip(z, jnp.minimum(x, y), jnp.maximum(x, y)))
+    return plus_identity(m, -_median(diagonal(m)))
+
+
+def split(m: Matrix) -> tuple[Array, Matrix]:
+    """Return c and m - c, where c lies among the eigenvalues of a symmetric `m`, and equals any two that are equal.
+
+    The middle eigenvalue has no derivative at a tie. So c is a mean of the three, each weighted by the squared gap
+    between the other two, which is a ratio of polynomials in the entries.
+    """
+    gaps = centered(m)
+    size = largest(gaps)
+    # Near a sphere the second derivative of c is 1 / size, and would amplify rounding. A step depends on c only in
+    # proportion to size², so there c is held constant.
+    k = where(size > float(jnp.finfo(size.dtype).eps) ** 0.5, gaps, jax.lax.stop_gradient(gaps))
+    k /= jnp.where(size > 0, size, 1)
+    total, pairs = trace(k), trace(cofactors(k))
+    offset = size * (total * pairs - 9 * determinant(k)) / jnp.where(size > 0, 2 * total * total - 6 * pairs, 1)
+    return _median(diagonal(m)) + offset, plus_identity(gaps, -offset)
+
+
+def _median(v: Vector) -> Array:
+    x, y, z = jax.lax.stop_gradient(v)
+    return jnp.clip(z, jnp.minimum(x, y), jnp.maximum(x, y))
 
 
 def factored(inertia: Matrix) -> Factored:
