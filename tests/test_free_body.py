@@ -33,6 +33,21 @@ def test_second_order_with_thrust_that_turns_with_the_body():
     assert np.log2(np.divide(*errors)) == pytest.approx(2, abs=0.05)
 
 
+@pytest.mark.parametrize("speed", [200 * np.pi, 100 * np.pi, 150, 1000])
+def test_a_force_is_averaged_over_a_wheels_turn(speed, dtype, rng):
+    frames, t = scipy_of(np.r_[[[1, 0, 0, 0]], quats(rng, 3)]), 0.01 * np.arange(101)[:, None, None]
+    inertia = frames.as_matrix() * [0.005, 0.005, 0.01] @ frames.inv().as_matrix()
+    x, y, z = np.moveaxis(frames.as_matrix(), -1, 0)
+    wrenches = np.repeat(np.c_[2 * x, 0 * x][:, None], 100, 1)
+    poses, velocities = rigid_body.free_rollout(
+        [0, 0, 0, 1, 0, 0, 0], dtype(np.c_[0 * z, speed * z]), dtype(wrenches), 2, dtype(inertia), 0.01
+    )
+    cos, sin = np.cos(speed * t), np.sin(speed * t)
+    velocity, position = (sin * x + (1 - cos) * y) / speed, ((1 - cos) * x + (speed * t - sin) * y) / speed**2
+    assert_close(velocities[..., :3], velocity.swapaxes(0, 1), eps=4)
+    assert_close(poses[..., :3], position.swapaxes(0, 1), eps=4)  # 0.0016 m at 6,000 rpm
+
+
 def test_a_mujoco_free_joint_moves_alike():
     model = mujoco.MjModel.from_xml_string(
         f"""<mujoco><option timestep="1e-4" integrator="RK4"/><worldbody><body><freejoint/><site name="s"/>

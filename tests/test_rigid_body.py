@@ -32,19 +32,90 @@ def test_a_free_body_keeps_momentum_and_energy(dtype, steps, tolerance, rng):
     assert omega[0, :, 1].min() < -1.9  # it does flip over
 
 
+def slope(t, state, torque, inertia):
+    (w, *u), omega = state[:4], state[4:]
+    spin = np.linalg.solve(inertia, torque - np.cross(omega, inertia @ omega))
+    return np.r_[-np.dot(u, omega) / 2, (w * omega + np.cross(u, omega)) / 2, spin]
+
+
+def reference(omega0, torque, inertia, duration, tolerance=1e-12):
+    """The attitude and rate at the end, by DOP853."""
+    start, args = np.r_[ONE, omega0], (torque, inertia)
+    return solve_ivp(slope, (0, duration), start, "DOP853", rtol=tolerance, atol=tolerance, args=args).y[:, -1]
+
+
+def errors(omega0, torque, inertia, dt, steps, dtype=np.float64):
+    """The angle to the true attitude at the end, and the error of the rate over its size."""
+    truth = reference(omega0, torque, inertia, dt * steps, 1e-9)
+    q, omega = rigid_body.rollout([1, 0, 0, 0], dtype(omega0), dtype([torque] * steps), dtype(inertia), dt)
+    angle = (scipy_of(q[-1]).inv() * scipy_of(truth[:4])).magnitude()
+    return angle, np.linalg.norm(np.asarray(omega[-1]) - truth[4:]) / np.linalg.norm(truth[4:])
+
+
 def test_second_order_with_torque(rng):
     inertia, torque, omega0 = tumbling(rng, float)[1][1], rng.normal(size=3), rng.normal(size=3)
-
-    def slope(t, state):
-        (w, *u), omega = state[:4], state[4:]
-        spin = np.linalg.solve(inertia, torque - np.cross(omega, inertia @ omega))
-        return np.r_[-np.dot(u, omega) / 2, (w * omega + np.cross(u, omega)) / 2, spin]
-
-    start = np.r_[ONE, omega0]
-    assert_close(rigid_body.angular_acceleration(omega0, torque, inertia), slope(0, start)[4:])
-    truth = solve_ivp(slope, (0, 2), start, "DOP853", rtol=1e-12, atol=1e-12).y[:, -1]
+    expected = slope(0, np.r_[ONE, omega0], torque, inertia)[4:]
+    assert_close(rigid_body.angular_acceleration(omega0, torque, inertia), expected)
+    truth = reference(omega0, torque, inertia, 2)
     ends = [np.hstack(rigid_body.rollout(ONE, omega0, np.tile(torque, (n, 1)), inertia, 2 / n))[-1] for n in (50, 100)]
     assert np.log2(np.abs(ends[0] - truth).max() / np.abs(ends[1] - truth).max()) == pytest.approx(2, abs=0.05)
+
+
+def symmetric_motion(frames, ratio, omega0, t):
+    """The closed form for moments (1, 1, ratio): the body precesses about its momentum, and spins about its axis."""
+    precession, spin = (scipy_of(turn(t * frames.apply(omega0 * x))) for x in ([1, 1, ratio], (1 - ratio) * Z))
+    return precession * spin, spin.inv().apply(frames.apply(omega0))
+
+
+def test_a_spinning_satellite_nutates_at_its_true_rate(dtype, rng):
+    frames, omega0 = scipy_of(np.r_[[ONE], quats(rng, 7)]), np.array([0.1, 0, 2 * np.pi])
+    inertia = frames.as_matrix() * [100, 100, 150] @ frames.inv().as_matrix()
+    q, omega = rigid_body.rollout(
+        [1, 0, 0, 0], dtype(frames.apply(omega0)), np.zeros((8, 20, 3), dtype), dtype(inertia), 0.5
+    )
+    nutation = np.unwrap(np.angle(np.einsum("bij,bti->btj", frames.as_matrix(), omega) @ [1, 1j, 0]))
+    assert_close(np.diff(nutation) / 0.5, np.pi, atol=1000 * np.finfo(dtype).eps)  # the rate is 63 times its wobble
+    attitude, _ = symmetric_motion(frames, 1.5, omega0, 10)
+    assert (attitude.inv() * scipy_of(q[:, -1])).magnitude().max() < 4 * 20 * np.pi * np.finfo(dtype).eps
+
+
+@pytest.mark.parametrize("ratio", [0.05, 0.5, 1 - 1e-3, 1, 1 + 1e-5, 1.5, 2, 10])
+def test_a_symmetric_body_is_exact_at_any_step(ratio, dtype, rng):
+    frames, omega0 = scipy_of(np.r_[[ONE] * 500, quats(rng, 1500)]), directions(rng, 2000, 3)
+    dt = 10 ** rng.uniform(-2, 2, 2000) * rng.choice([-1, 1], 2000)
+    omega0[:16], dt[:16] = [0.6, 0, 0.8], np.arange(16) * np.pi / 1.6 / (1 - ratio or 1)  # whole quarters of a nutation
+    dt = np.clip(dt, -100, 100)
+    inertia = frames.as_matrix() * [1, 1, ratio] @ frames.inv().as_matrix()
+    q, omega = rigid_body.step([1, 0, 0, 0], dtype(frames.apply(omega0)), [0, 0, 0], dtype(inertia), dtype(dt))
+    attitude, rate = symmetric_motion(frames, ratio, omega0, dt[:, None])
+    # Rounding the tensor changes the rates by eps times its condition number. It also breaks the symmetry, so the
+    # spin about the axis drifts for up to a period of the nutation, and that adds up in the angle.
+    drift = np.abs(dt) / (8 + np.abs(dt * omega0[:, 2]))
+    rounding = 8 * np.finfo(dtype).eps * max(ratio, 1 / ratio) * (1 + max(ratio, 1) * np.abs(dt)) * (1 + drift)
+    assert_close((attitude.inv() * scipy_of(q)).magnitude() / rounding, 0, atol=1)
+    assert_close((np.asarray(omega) - rate) / rounding[:, None], 0, atol=1)
+
+
+def test_a_nearly_symmetric_satellite_is_followed(dtype):
+    angle, rate = errors([0.1, 0, 2 * np.pi], 0 * X, np.diag([100, 101, 150]), 0.5, 20, dtype)
+    assert np.degrees(angle) < 0.02
+    assert rate < 2e-4  # the wobble is 0.016
+
+
+def test_a_wheel_does_not_tilt_under_a_torque_that_turns_with_it(dtype):
+    angle, _ = errors(200 * np.pi * Z, 0.25 * X, np.diag([0.005, 0.005, 0.01]), 0.01, 100, dtype)
+    assert np.degrees(angle) < 0.02
+
+
+@pytest.mark.parametrize("speed", [2, np.pi, 2 * np.pi, 10])
+@pytest.mark.parametrize("ratio", [0.5, 1, 1.5, 2])
+def test_a_torque_is_averaged_over_the_turn(ratio, speed, dtype, rng):
+    """The attitude needs its mean over the body's turn, and the rate its mean over the nutation."""
+    frame = scipy_of(quats(rng)).as_matrix()
+    torque, inertia = frame @ [0.002 * speed, 0, 0], frame * [1, 1, ratio] @ frame.T
+    angle, rate = errors(frame @ [0.003 * speed, 0, speed], torque, inertia, 1.0, 10, dtype)
+    assert angle < 1e-3  # all ten impulses in one direction would tilt it by 0.01 to 0.04
+    assert rate < 1e-5
 
 
 @pytest.mark.parametrize("moments", [(1, 2, 3), (1, 1, 1), (1, 1, 1e-20), (1, 100, 1), (1e-20, 1, 2e-20)])
@@ -151,9 +222,8 @@ def test_a_rod_follows_its_closed_form(small, rng):
     frames, omega0 = scipy_of(quats(rng, 50)), directions(rng, 50, 3)
     inertia = frames.as_matrix() * [1, 1, small] @ frames.inv().as_matrix()
     q, _ = rigid_body.rollout(ONE, frames.apply(omega0), np.zeros((50, 50, 3)), inertia, 0.2)
-    # It precesses about its momentum, and spins about its axis.
-    precession, spin = (scipy_of(turn(10 * frames.apply(omega0 * x))) for x in ([1, 1, small], (1 - small) * Z))
-    assert ((precession * spin).inv() * scipy_of(q[:, -1])).magnitude().max() < 10 * 0.2**2 / 12
+    attitude, _ = symmetric_motion(frames, small, omega0, 10)
+    assert (attitude.inv() * scipy_of(q[:, -1])).magnitude().max() < 1e-13 / small
 
 
 def flat_step(x):
@@ -189,9 +259,31 @@ def test_float32_agrees_with_float64(moments, dt, rng):
     assert_close(single / size, double / size, atol=1e-5)
     single, double = (np.asarray(step_jacobians(x.astype(t)), float) * units for t in (np.float32, float))
     size = np.maximum(np.abs(double).max(1, keepdims=True), size[..., None])
+    # A rod's derivative in its moments is 1e20 times a sine of the turn. Near a zero of that, rounding the angle shows.
+    later = np.asarray(step_jacobians(x * np.r_[np.ones(15), 1 + 4 * float(np.finfo(np.float32).eps)])) * units
+    error = np.abs(single - double) - np.abs(later - double)
     # The needle wobbles 30,000 times as fast as it spins about y. Its tumbling time then goes as 1 / ω_y, and the
     # derivative in a small ω_y is a difference of terms that large: it is off by up to 1.5e-5.
-    assert_close(single / size, double / size, atol=1e-4 if moments == (1e-3, 1, 1e-9) else 1e-5)
+    assert_close(np.maximum(error, 0) / size, 0, atol=1e-4 if moments == (1e-3, 1, 1e-9) else 1e-5)
+
+
+@pytest.mark.slow
+def test_second_derivatives_at_equal_moments(rng):
+    """In every argument, at rest and spinning fast, and in axes where rounding breaks the tie."""
+    moments = np.array([(1, 1, 1), (1, 1, 1 + 1e-3), (1, 1, 1.5), (1, 1, 0.5)] * 2)
+    inertia = np.r_[moments[:, None] * np.eye(3), turned(moments, rng)].reshape(16, 9)
+    motion = np.repeat([0, 1, 0, 1], 4)[:, None] * np.c_[3 * directions(rng, 16, 3), 0.1 * rng.normal(size=(16, 3))]
+    x, weights = np.c_[motion, inertia, np.ones(16)], rng.normal(size=7)
+    along = directions(rng, 16, 16)
+
+    @jax.jit
+    def curvature(x):
+        gradient = jax.vmap(jax.grad(lambda x: flat_step(x) @ weights.astype(x.dtype)))
+        return jax.jvp(gradient, (x,), (along.astype(x.dtype),))[1]
+
+    expected = central_difference(lambda shift: weights @ step_jacobians(x + shift * along), np.zeros(()), h=1e-6)
+    assert_close(curvature(x), expected, atol=1e-5)
+    assert_close(curvature(np.float32(x)), expected, atol=1e-3)
 
 
 def test_a_long_step_joins_a_short_one():
