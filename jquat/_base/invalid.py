@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.custom_derivatives import SymbolicZero
 
-from jquat._base.broadcasting import broadcast_together
+from jquat._base.broadcasting import broadcast_together, with_rank
 from jquat._base.masking import enter, leave
 from jquat._base.vectors import total
 
@@ -42,9 +42,13 @@ def nan_safe(kernel: Callable[[*Args], Tree]) -> Callable[[*Args], Tree]:
         def masked(moved: dict[int, Array]) -> Any:
             # The inputs that stand still enter too, since a higher derivative may move them.
             inputs, restored = _floats(jax.tree.unflatten(structure, [moved.get(i, x) for i, x in enumerate(leaves)]))
-            token, *inputs = enter(inputs)
-            results, restored = _floats(broadcasting(*restored(inputs)))
-            return restored(leave(token, results))
+            inputs = broadcast_together(with_rank(inputs, max(x.ndim for x in inputs)))  # to mask a shared one by item
+            token, *entered = enter(inputs)
+            results, restored = _floats(broadcasting(*restored(entered)))
+            # An input that is returned as it came goes round the mask, which is quicker.
+            copied = {id(x): given for x, given in zip(entered, inputs, strict=True)}
+            computed = iter(leave(token, [x for x in results if id(x) not in copied]))
+            return restored([copied[id(x)] if id(x) in copied else next(computed) for x in results])
 
         return jax.jvp(masked, [{i: leaves[i] for i in moving}], [moving])
 

@@ -7,20 +7,20 @@ error has a zero cotangent too, and a Hessian that is not zero.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.interpreters import ad
 
 from jquat._base.broadcasting import broadcast_together, with_rank
 from jquat._base.primitives import linear_primitive
-from jquat._base.vectors import total
 
 
 def enter(inputs: Sequence[Array]) -> Sequence[Array]:
-    """Return a token, and then `inputs`. They are broadcast, so that a shared one is masked item by item."""
-    inputs = broadcast_together(with_rank(inputs, max(x.ndim for x in inputs)))
+    """Return a token, and then `inputs`. They all have one type."""
     return _enter.bind(jnp.zeros_like(inputs[0]), *inputs)
 
 
@@ -34,13 +34,17 @@ def _enter_transposed(cotangents: Sequence[Any], token: Any, *_: Any) -> list[An
     if not ad.is_undefined_primal(token):
         # The forward pass's own token. Through it, a loss on this gradient counts as a use of the item.
         given = _leave.bind(jnp.where(size == 0, 0, token), *given)
-    masked = [jnp.where((size == 0) & jnp.isnan(x), 0, x) for x in given]
+    (replacement,) = _zero_or_nan.bind(jax.lax.stop_gradient(size))  # quicker than a test of both conditions
+    masked = [jnp.where(jnp.isnan(x), replacement, x) for x in given]
     return [size if ad.is_undefined_primal(token) else None, *_merged(cotangents[1:], masked)]
 
 
 def _leave_transposed(cotangents: Sequence[Any], token: Any, *_: Any) -> list[Any]:
-    sizes = [jnp.abs(x) for x in _nonzero(cotangents)]
-    return [total(sizes) if sizes and ad.is_undefined_primal(token) else None, *cotangents]
+    if not ((given := _nonzero(cotangents)) and ad.is_undefined_primal(token)):
+        return [None, *cotangents]
+    # One operation for each number. The shift drops the sign of -0.
+    bits = reduce(jnp.bitwise_or, (jax.lax.bitcast_convert_type(x, f"uint{8 * x.dtype.itemsize}") for x in given))
+    return [(bits << 1).astype(given[0].dtype), *cotangents]
 
 
 def _enter_jvp(primals: Sequence[Array], tangents: Sequence[Any]) -> tuple[Any, Any]:
@@ -64,6 +68,10 @@ def _merged(tangents: Sequence[Any], nonzero: Sequence[Array]) -> list[Any]:
     return [x if type(x) is ad.Zero else next(replacements) for x in tangents]
 
 
+# A primitive, so that `jax_debug_nans` does not see its NaN.
+_zero_or_nan = linear_primitive(
+    "jquat_zero_or_nan", jax.debug_nans(False)(lambda x: [jnp.where(x == 0, x, jnp.nan)]), lambda *_: [None]
+)
 _enter = linear_primitive("jquat_enter", lambda *operands: operands, _enter_transposed)
 _leave = linear_primitive("jquat_leave", lambda _, *results: results, _leave_transposed)
 ad.primitive_jvps.update({_enter: _enter_jvp, _leave: _leave_jvp})

@@ -46,7 +46,8 @@ def to_euler(q: Vector, axes: Axes, *, intrinsic: bool) -> Vector:
     else:
         middle = trimmed(phase(near * far, 2 * (w * b - a * c) * r * r), -jnp.pi / 2, jnp.pi / 2)
         third = handed * third
-    return nan_unless(r > 0, Vector(third, middle, first) if intrinsic else Vector(first, middle, third))
+    first, third = first + 0 * r, third + 0 * r  # NaN for an invalid q, as the middle angle is
+    return Vector(third, middle, first) if intrinsic else Vector(first, middle, third)
 
 
 def outer_angles(half_sum: Vector, half_difference: Vector, spare_first: bool) -> tuple[Array, Array]:
