@@ -14,6 +14,8 @@ from jquat._arguments.contract import Contract
 from jquat._arguments.errors import Function, naming_errors
 from jquat._base.broadcasting import with_rank
 from jquat._base.elementwise import elementwise, packed
+from jquat._base.invalid import nan_safe
+from jquat._base.recomputing import recomputed
 from jquat._base.vectors import Vector
 
 # Inlined while tracing, a call costs an enclosing program nothing. Newer JAX has its own name for that.
@@ -21,22 +23,25 @@ _INLINE: Any = jax.Inline.JAX_EARLY if hasattr(jax, "Inline") else True
 _READY_FOR_JIT = (jax.Array, float, str, bool)
 
 
-def public(kernel: Callable[..., Any]) -> Callable[[Function], Function]:
+def public(kernel: Callable[..., Any], **preparations: Callable[[Any], Any]) -> Callable[[Function], Function]:
     """Make a declaration, which is a signature and a docstring, into a function that runs `kernel`.
 
     The declaration's annotations say what callers pass, and are enforced. `kernel` takes the same parameters. It gets
     its arrays in one floating dtype and with equally many leading axes, and their axes of fixed size as a `Vector` or
-    a `Matrix`. Every other argument is static.
+    a `Matrix`. Every other argument is static. An argument that is named in `preparations` goes through that elementwise
+    kernel first, at its own shape, so a batch that shares it does that work once.
     """
 
     def define(declaration: Function) -> Function:
-        contract = Contract(declaration, kernel)
+        contract = Contract(declaration, kernel, preparations)
 
         @wraps(declaration)
         def checked(*args: Any, **kwargs: Any) -> Any:
             arguments = contract.bind(args, kwargs)
             arrays, dtype = contract.arrays(arguments)
             static = {name: value for name, value in arguments.items() if name not in arrays}
+            for name, prepare in preparations.items():
+                arrays[name] = recomputed(nan_safe(prepare))(contract.unpacked_one(name, arrays[name]))
 
             def formula(unpacked: dict[str, Any]) -> Any:
                 return contract.call(kernel, static | unpacked)

@@ -1,7 +1,7 @@
 """What a public function's annotations ask of its arguments, and of its kernel."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import jax
@@ -20,8 +20,8 @@ _SEQUENCES = (BatchShape, BatchShape | None, JointTypes)
 class Contract:
     """The checks and conversions for one function, read off its signature when it is imported."""
 
-    def __init__(self, declaration: Callable[..., Any], kernel: Callable[..., Any]) -> None:
-        self.signature = inspect.signature(declaration, eval_str=True)
+    def __init__(self, declaration: Callable[..., Any], kernel: Callable[..., Any], prepared: Collection[str]) -> None:
+        self.signature, self.prepared = inspect.signature(declaration, eval_str=True), prepared
         hints = {name: parameter.annotation for name, parameter in self.signature.parameters.items()}
         self.shapes = {name: shape for name, hint in hints.items() if (shape := _shape_in(hint))}
         self.keys = [name for name, hint in hints.items() if hint == PRNGKey]
@@ -36,7 +36,7 @@ class Contract:
         if len(taken) != len(hints):
             raise TypeError(f"{public_name(declaration)}: it has {len(hints)} parameters, and its kernel {len(taken)}")
         for (name, hint), parameter in zip(hints.items(), taken, strict=True):
-            if problem := self._mismatch(name, hint, parameter.annotation):
+            if name not in prepared and (problem := self._mismatch(name, hint, parameter.annotation)):
                 raise TypeError(f"{public_name(declaration)}: {name} {problem}")
 
     def _mismatch(self, name: str, hint: Any, taken: Any) -> str | None:
@@ -78,8 +78,11 @@ class Contract:
 
     def unpacked(self, arrays: dict[str, Any]) -> dict[str, Any]:
         """Return `arrays` with their axes of fixed size as components."""
-        ranks = {name: self.shapes[name].rank if name in self.shapes else 0 for name in arrays}
-        return {name: (Vector.of, Matrix.of)[ranks[name] - 1](x) if ranks[name] else x for name, x in arrays.items()}
+        return {name: x if name in self.prepared else self.unpacked_one(name, x) for name, x in arrays.items()}
+
+    def unpacked_one(self, name: str, array: Any) -> Any:
+        rank = self.shapes[name].rank if name in self.shapes else 0
+        return (Vector.of, Matrix.of)[rank - 1](array) if rank else array
 
     def call(self, kernel: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         """Call `kernel`, whose positional parameters may have other names."""

@@ -11,11 +11,12 @@ from jax import Array
 from jquat._arguments.boundary import public
 from jquat._arguments.types import Inertia, Pose, Quat, Rates, Scalar, StepSizes, Vec3, Vec6, Wrenches
 from jquat.rigid_body import _dynamics
+from jquat.rigid_body._tumbling import prepared
 
 __all__ = ["step", "rollout", "free_step", "free_rollout", "angular_acceleration", "energy", "momentum"]
 
 
-@public(_dynamics.step)
+@public(_dynamics.step, inertia=prepared)
 def step(q: Quat, omega: Vec3, torque: Vec3, inertia: Inertia, dt: Scalar) -> tuple[Array, Array]:
     """Return `(q, omega)` after `dt` of Euler's equation I dω/dt = torque + I ω × ω, to second order.
 
@@ -30,7 +31,7 @@ def step(q: Quat, omega: Vec3, torque: Vec3, inertia: Inertia, dt: Scalar) -> tu
     """
 
 
-@public(_dynamics.rollout)
+@public(_dynamics.rollout, inertia=prepared)
 def rollout(q0: Quat, omega0: Vec3, torques: Rates, inertia: Inertia, dt: StepSizes) -> tuple[Array, Array]:
     """Return `(q, omega)` at the start and after each `step`, with each torque held for its step.
 
@@ -73,7 +74,7 @@ def momentum(q: Quat, omega: Vec3, inertia: Inertia) -> Array:
     """
 
 
-@public(_dynamics.free_step)
+@public(_dynamics.free_step, inertia=prepared)
 def free_step(
     pose: Pose, velocity: Vec6, wrench: Vec6, mass: Scalar, inertia: Inertia, dt: Scalar, *, gravity: Vec3 = (0, 0, 0)
 ) -> tuple[Array, Array]:
@@ -92,7 +93,7 @@ def free_step(
     """
 
 
-@public(_dynamics.free_rollout)
+@public(_dynamics.free_rollout, inertia=prepared)
 def free_rollout(
     pose0: Pose,
     velocity0: Vec6,

@@ -1,5 +1,7 @@
 """Euler's equation, and its steps."""
 
+from typing import Any
+
 import jax.numpy as jnp
 from jax import Array
 
@@ -13,33 +15,32 @@ from jquat._base.vectors import Vector, cross, dot, finite
 from jquat._rotation.algebra import mul, rotate
 from jquat._tangent import se3
 from jquat.rigid_body._inertia import centered, factored, symmetric
-from jquat.rigid_body._tumbling import tumble
+from jquat.rigid_body._tumbling import Body, tumble
 
 
-def step(q: Vector, omega: Vector, torque: Vector, inertia: Matrix, dt: Array) -> tuple[Vector, Vector]:
-    return _step(q, omega, torque, inertia, dt)[:2]
+def step(q: Vector, omega: Vector, torque: Vector, body: Body, dt: Array) -> tuple[Vector, Vector]:
+    return _step(q, omega, torque, body, dt)[:2]
 
 
-def _step(q: Vector, omega: Vector, torque: Vector, inertia: Matrix, dt: Array) -> tuple[Vector, Vector, Vector]:
+def _step(q: Vector, omega: Vector, torque: Vector, body: Body, dt: Array) -> tuple[Vector, Vector, Vector]:
     """Return the new `q` and `omega`, and the mean rate times `dt`."""
-    body = factored(inertia)
     turn, change, angle = tumble(omega, torque, body, dt)
     q, omega = mul(q, turn).stored(), omega + change
     # The pass that finds the length also gathers every reason for NaN.
-    scale = inverse_length(nan_unless(body.valid & finite(omega), q))
+    scale = inverse_length(nan_unless(finite(omega), q))
     return scale * q, nan_unless(scale > 0, omega), angle
 
 
-def rollout(q0: Vector, omega0: Vector, torques: Vector, inertia: Matrix, dt: Array) -> tuple[Array, Array]:
-    stepped, tensor = elementwise(step, Vector.of, Vector.of, Vector.of, Matrix.of, jnp.asarray), inertia.array()
+def rollout(q0: Vector, omega0: Vector, torques: Vector, body: Body, dt: Array) -> tuple[Array, Array]:
+    stepped = elementwise(step, Vector.of, Vector.of, Vector.of, _as_it_is, _as_it_is)
     start = nan_safe(unit)(q0).array(), omega0.array()
-    return trajectory(lambda state, item: stepped(*state, item[0], tensor, item[1]), start, _by_time(torques, dt))
+    return trajectory(lambda state, item: stepped(*state, item[0], body, item[1]), start, _by_time(torques, dt))
 
 
 def free_step(
-    pose: Vector, velocity: Vector, wrench: Vector, mass: Array, inertia: Matrix, dt: Array, *, gravity: Vector
+    pose: Vector, velocity: Vector, wrench: Vector, mass: Array, body: Body, dt: Array, *, gravity: Vector
 ) -> tuple[Vector, Vector]:
-    q, omega, angle = _step(pose[3:], velocity[3:], wrench[3:], inertia, dt)
+    q, omega, angle = _step(pose[3:], velocity[3:], wrench[3:], body, dt)
     # A true division lets a weight cancel exactly.
     means = _turning_means(angle, wrench[:3].map(lambda force: force / mass))
     mean, early = (rotate(pose[3:], acceleration) + gravity for acceleration in means)
@@ -59,18 +60,22 @@ def _turning_means(angle: Vector, v: Vector) -> tuple[Vector, Vector]:
 
 
 def free_rollout(
-    pose0: Vector, velocity0: Vector, wrenches: Vector, mass: Array, inertia: Matrix, dt: Array, *, gravity: Vector
+    pose0: Vector, velocity0: Vector, wrenches: Vector, mass: Array, body: Body, dt: Array, *, gravity: Vector
 ) -> tuple[Array, Array]:
-    vector, number = Vector.of, jnp.asarray
+    vector, number = Vector.of, _as_it_is
     stepped = elementwise(
-        lambda *args: free_step(*args[:-1], gravity=args[-1]), vector, vector, vector, number, Matrix.of, number, vector
+        lambda *args: free_step(*args[:-1], gravity=args[-1]), vector, vector, vector, number, number, number, vector
     )
 
     def advance(state: tuple[Array, Array], item: tuple[Array, Array]) -> tuple[Array, Array]:
-        return stepped(*state, item[0], mass, tensor, item[1], acceleration)
+        return stepped(*state, item[0], mass, body, item[1], acceleration)
 
-    tensor, acceleration = inertia.array(), gravity.array()
+    acceleration = gravity.array()
     return trajectory(advance, (nan_safe(se3.normalize)(pose0).array(), velocity0.array()), _by_time(wrenches, dt))
+
+
+def _as_it_is(value: Any) -> Any:
+    return value
 
 
 def _by_time(inputs: Vector, dt: Array) -> tuple[Array, Array]:

@@ -22,6 +22,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._base.invalid import nan_unless
 from jquat._base.length import length
 from jquat._base.matrices import (
     Matrix,
@@ -39,7 +40,7 @@ from jquat._base.series import cos_sqrt
 from jquat._base.vectors import Vector, cross, dot, largest
 from jquat._rotation.algebra import displacement, mul, pure
 from jquat._rotation.rotvec import from_rotvec
-from jquat.rigid_body._inertia import Factored, scaled, split
+from jquat.rigid_body._inertia import factored, scaled, split
 from jquat.rigid_body._midpoint import Equation, half_change
 
 # The solver reaches rounding while h² (_ASYMMETRIC κ² |m|² - _SYMMETRIC |w|²) ≤ 1. Both were found by trial on the
@@ -48,8 +49,8 @@ _ASYMMETRIC, _SYMMETRIC = 1.2, 0.06
 _SLOW = 0.1  # radians of precession a step, below which a torque needs no correction to the attitude
 
 
-class _Body(NamedTuple):
-    """What a step needs of the inertia, in units of its largest diagonal entry. XLA computes it once for a scan."""
+class Body(NamedTuple):
+    """What a step needs of the inertia, in units of its largest diagonal entry. An invalid one is NaN."""
 
     root: Matrix  # A
     inverse: Matrix  # A⁻¹
@@ -63,9 +64,9 @@ class _Body(NamedTuple):
     to_kick: Matrix  # takes an impulse, in the user's units, to the change in y
 
 
-def tumble(omega: Vector, torque: Vector, inertia: Factored, h: Array) -> tuple[Vector, Vector, Vector]:
+def tumble(omega: Vector, torque: Vector, body: Body, h: Array) -> tuple[Vector, Vector, Vector]:
     """Return the turn in time `h` as a quaternion that is not unit, the change in `omega`, and h × the mean rate."""
-    body, impulse = _body(inertia), h / 2 * torque
+    impulse = h / 2 * torque
     kick = matvec(body.to_kick, impulse).stored()
     y, impulse = (matvec(body.root, omega) + kick).stored(), impulse * body.shrink * body.shrink
     m = matvec(transpose(body.root), y)
@@ -87,7 +88,8 @@ def tumble(omega: Vector, torque: Vector, inertia: Factored, h: Array) -> tuple[
     return _aligned(turn, angle, *(span * body.inverse_mean * x for x in (before, after, impulse))), 2 * to_mean, angle
 
 
-def _body(inertia: Factored) -> _Body:
+def prepared(tensor: Matrix) -> Body:
+    inertia = factored(tensor)
     shrink = 1 / largest(inertia.scales)
     # The floor keeps det A in range.
     scales = (inertia.scales * shrink).map(lambda x: jnp.maximum(x, float(jnp.finfo(x.dtype).tiny) ** 0.45))
@@ -109,10 +111,11 @@ def _body(inertia: Factored) -> _Body:
     to_w = matmul(inverse, plus_identity(-inverse_c * coupling, unreal))
     to_kick = transpose(Matrix(*(row * (scale / true / true) for row, scale, true in rows)))
     inverse_mean = 3 * (1 - unreal) / trace(moments)
-    return _Body(root, inverse, gain, inverse_c, inverse_mean, coupling, asymmetry, shrink, to_w, to_kick)
+    root, inverse = nan_unless(inertia.valid, (root, inverse))
+    return Body(root, inverse, gain, inverse_c, inverse_mean, coupling, asymmetry, shrink, to_w, to_kick)
 
 
-def _tumbling_time(m: Vector, w: Vector, impulse: Vector, body: _Body, h: Array) -> tuple[Array, Array]:
+def _tumbling_time(m: Vector, w: Vector, impulse: Vector, body: Body, h: Array) -> tuple[Array, Array]:
     """Return as much of `h` as the solver can follow, and the squared angle that `w` turns in that time."""
     fastest = jax.lax.stop_gradient(jnp.maximum(body.inverse_c, jnp.abs(body.gain) * jnp.sqrt(body.asymmetry)))
     h = _resolved(h, jnp.maximum(largest(w), fastest * largest(Vector(*m, *impulse))))
