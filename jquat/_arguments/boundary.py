@@ -28,8 +28,8 @@ def public(kernel: Callable[..., Any], **preparations: Callable[[Any], Any]) -> 
 
     The declaration's annotations say what callers pass, and are enforced. `kernel` takes the same parameters. It gets
     its arrays in one floating dtype and with equally many leading axes, and their axes of fixed size as a `Vector` or
-    a `Matrix`. Every other argument is static. An argument that is named in `preparations` goes through that elementwise
-    kernel first, at its own shape, so a batch that shares it does that work once.
+    a `Matrix`. Every other argument is static. An argument that is named in `preparations` goes through that
+    elementwise kernel first, at its own shape, so a batch that shares it does that work once.
     """
 
     def define(declaration: Function) -> Function:

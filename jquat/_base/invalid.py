@@ -1,6 +1,6 @@
 """The rule for invalid items: they give NaN, and so does their gradient unless the loss leaves them out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, TypeVarTuple
 
 import jax
@@ -9,7 +9,7 @@ from jax import Array
 from jax.custom_derivatives import SymbolicZero
 
 from jquat._base.broadcasting import broadcast_together, with_rank
-from jquat._base.masking import enter, leave
+from jquat._base.masking import batched_together, enter, leave
 from jquat._base.vectors import total
 
 Tree = TypeVar("Tree")
@@ -32,8 +32,8 @@ def nan_safe(kernel: Callable[[*Args], Tree]) -> Callable[[*Args], Tree]:
     """
 
     def broadcasting(*args: Any) -> Any:
-        leaves, structure = jax.tree.flatten(kernel(*args))
-        return jax.tree.unflatten(structure, broadcast_together(leaves))
+        results, restored = _floats(kernel(*args))
+        return restored(batched_together(results))
 
     def jvp(primals: Any, tangents: Any) -> Any:
         leaves, structure = jax.tree.flatten(primals)
@@ -44,11 +44,11 @@ def nan_safe(kernel: Callable[[*Args], Tree]) -> Callable[[*Args], Tree]:
             inputs, restored = _floats(jax.tree.unflatten(structure, [moved.get(i, x) for i, x in enumerate(leaves)]))
             inputs = broadcast_together(with_rank(inputs, max(x.ndim for x in inputs)))  # to mask a shared one by item
             token, *entered = enter(inputs)
-            results, restored = _floats(broadcasting(*restored(entered)))
+            results, restored = _floats(kernel(*restored(entered)))
             # An input that is returned as it came goes round the mask, which is quicker.
             copied = {id(x): given for x, given in zip(entered, inputs, strict=True)}
             computed = iter(leave(token, [x for x in results if id(x) not in copied]))
-            return restored([copied[id(x)] if id(x) in copied else next(computed) for x in results])
+            return restored(batched_together([copied[id(x)] if id(x) in copied else next(computed) for x in results]))
 
         return jax.jvp(masked, [{i: leaves[i] for i in moving}], [moving])
 
@@ -83,7 +83,7 @@ def _as_zero(x: Array) -> Array:
 _as_zero.defjvps(lambda tangent, *_: tangent)
 
 
-def _floats(tree: Any) -> tuple[list[Array], Callable[[Any], Any]]:
+def _floats(tree: Any) -> tuple[Sequence[Array], Callable[[Any], Any]]:
     """Return the floating leaves of `tree`, and a function that puts others in their places."""
     leaves, structure = jax.tree.flatten(tree)
     places = [i for i, leaf in enumerate(leaves) if jnp.issubdtype(jnp.result_type(leaf), jnp.floating)]

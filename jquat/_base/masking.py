@@ -29,13 +29,17 @@ def leave(token: Array, results: Sequence[Array]) -> Sequence[Array]:
     return _leave.bind(*broadcast_together(with_rank([token, *results], max(x.ndim for x in (token, *results)))))
 
 
+def batched_together(results: Sequence[Array]) -> Sequence[Array]:
+    """Return `results` with one type, under `vmap` too. JAX needs a function and its custom JVP to agree in that."""
+    return leave(jnp.zeros_like(results[0]), results) if len(results) > 1 else results
+
+
 def _enter_transposed(cotangents: Sequence[Any], token: Any, *_: Any) -> list[Any]:
     size, given = ad.instantiate_zeros(cotangents[0]), _nonzero(cotangents[1:])
     if not ad.is_undefined_primal(token):
         # The forward pass's own token. Through it, a loss on this gradient counts as a use of the item.
         given = _leave.bind(jnp.where(size == 0, 0, token), *given)
-    (replacement,) = _zero_or_nan.bind(jax.lax.stop_gradient(size))  # quicker than a test of both conditions
-    masked = [jnp.where(jnp.isnan(x), replacement, x) for x in given]
+    masked = _mask.bind(size, *given)
     return [size if ad.is_undefined_primal(token) else None, *_merged(cotangents[1:], masked)]
 
 
@@ -58,6 +62,16 @@ def _leave_jvp(primals: Sequence[Array], tangents: Sequence[Any]) -> tuple[Any, 
     return _leave.bind(*primals), _merged(tangents[1:], moved)
 
 
+def _mask_jvp(primals: Sequence[Array], tangents: Sequence[Any]) -> tuple[Any, Any]:
+    return _mask.bind(*primals), _merged(tangents[1:], _mask.bind(primals[0], *_nonzero(tangents[1:])))
+
+
+@jax.debug_nans(False)
+def _masked(size: Array, *cotangents: Array) -> list[Array]:
+    replacement = jnp.where(size == 0, size, jnp.nan)  # quicker than a test of both conditions for each number
+    return [jnp.where(jnp.isnan(x), replacement, x) for x in cotangents]
+
+
 def _nonzero(tangents: Sequence[Any]) -> list[Array]:
     return [x for x in tangents if type(x) is not ad.Zero]
 
@@ -68,10 +82,7 @@ def _merged(tangents: Sequence[Any], nonzero: Sequence[Array]) -> list[Any]:
     return [x if type(x) is ad.Zero else next(replacements) for x in tangents]
 
 
-# A primitive, so that `jax_debug_nans` does not see its NaN.
-_zero_or_nan = linear_primitive(
-    "jquat_zero_or_nan", jax.debug_nans(False)(lambda x: [jnp.where(x == 0, x, jnp.nan)]), lambda *_: [None]
-)
+_mask = linear_primitive("jquat_mask", _masked, lambda cotangents, *_: [None, *cotangents])
 _enter = linear_primitive("jquat_enter", lambda *operands: operands, _enter_transposed)
 _leave = linear_primitive("jquat_leave", lambda _, *results: results, _leave_transposed)
-ad.primitive_jvps.update({_enter: _enter_jvp, _leave: _leave_jvp})
+ad.primitive_jvps.update({_enter: _enter_jvp, _leave: _leave_jvp, _mask: _mask_jvp})

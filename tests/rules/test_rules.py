@@ -77,6 +77,16 @@ def test_both_modes_under_vmap_match_differences(name, rng):
     np.testing.assert_allclose(reverse, sum((value**2).sum() for value in forward), rtol=1e-11)
 
 
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if len(case.kinds) > 1 and not case.random])
+@pytest.mark.slow
+def test_a_vmap_over_one_argument_can_be_differentiated(name):
+    *shared, last = draw(name, 4)
+    batched = jax.jit(jax.vmap(partial(results, name), (*[None] * len(shared), 0)))
+    args = *(arg[0] for arg in shared), last
+    _, slopes = jax.eval_shape(lambda *args: jax.jvp(batched, args, args), *args)
+    chex.assert_trees_all_equal_shapes(slopes, described(name, *draw(name, 4)))
+
+
 @each_function
 @pytest.mark.parametrize("x64", [False, True])
 def test_dtypes(name, x64):
