@@ -13,12 +13,12 @@ import numpy as np
 from tabulate import tabulate
 from tqdm import tqdm
 
-from benchmarks import accuracy, costs, figures, speed
+from benchmarks import accuracy, costs, figures, solver_costs, solvers, speed
 from benchmarks.libraries import Library, load
 from benchmarks.work import KERNELS, OTHERS, PROGRAMS, Work
 from experiments.common.report import publishing
 
-PARTS = ["programs", "kernels", "others", "costs", "accuracy"]
+PARTS = ["programs", "kernels", "others", "costs", "solvers", "accuracy"]
 
 
 def table(title: str, rows: Iterable[Mapping[str, Any]]) -> str:
@@ -79,6 +79,10 @@ def main() -> None:
         text += table("Lead over the fastest peer, forward / with VJP", results["leads"])
     if "costs" in args.parts:
         text += "".join(table(title, measure(libraries)) for title, measure in costs.TABLES.items())
+    if "solvers" in args.parts:
+        results["solvers"], results["solver_costs"] = solvers.table(), solver_costs.table()
+        text += table("Problems solved / false claims of convergence", results["solvers"])
+        text += table("The solvers' times, in float32", results["solver_costs"])
     if "accuracy" in args.parts:
         errors = accuracy.errors(libraries)
         orders = ["value", "1st", "2nd", "3rd"]

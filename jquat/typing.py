@@ -10,10 +10,12 @@ from jquat._arguments.types import (
     Inertia,
     JointTypes,
     Keys,
+    Loss,
     Mat3,
     Mat4,
     Mat9,
     Metric,
+    Mode,
     OdeMethod,
     Outside,
     PairWeights,
@@ -27,6 +29,7 @@ from jquat._arguments.types import (
     Quat,
     QueryTimes,
     Rates,
+    Residuals,
     Samples,
     SampleTimes,
     Scalar,
@@ -48,6 +51,6 @@ __all__ = [
     "Mat4", "Mat9", "Inertia", "PerAxis", "Rates", "Wrenches", "StepSizes", "Keys",
     "PoseKeys", "Symmetries", "Vectors", "PairWeights", "Positions", "Velocities", "Samples", "PoseSamples",
     "PerSample", "SampleTimes", "Times", "StartTime", "Duration", "QueryTimes", "PRNGKey", "BatchShape",
-    "JointTypes", "Frame", "Outside", "Axes", "StepMethod", "OdeMethod", "Metric",
+    "JointTypes", "Frame", "Outside", "Axes", "StepMethod", "OdeMethod", "Metric", "Residuals", "Mode", "Loss",
 ]
 # fmt: on

@@ -49,7 +49,7 @@ def from_vector_pairs(source: Vectors, target: Vectors, weights: PairWeights | N
 
     `(..., N, 3), (..., N, 3), (..., N) -> (..., 4)`. Longer vectors count for more, and weights are as in
     `mean`, but one may be infinite: that pair's directions are met exactly, and the rest fix the turn about
-    them. If that turn is left free, as when the sources or the targets are all parallel, the result is the
+    them. If a turn about one axis is left free, as when the sources or the targets are all parallel, the result is the
     shortest of the best. SciPy's `align_vectors` takes `target` first.
 
     Examples:

@@ -1,6 +1,7 @@
 """Mistakes in arguments. A check says what is wrong, and the boundary adds the function's name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -35,3 +36,14 @@ def naming_errors(function: Function) -> Function:
             raise TypeError(f"{name}: {error}") from None
 
     return cast(Function, call)
+
+
+@contextmanager
+def explaining_custom_vjp(remedy: str = 'so it needs mode="reverse"') -> Iterator[None]:
+    """Name the remedy if forward mode meets a function that has only a reverse rule."""
+    try:
+        yield
+    except TypeError as error:
+        if "custom_vjp" in str(error):
+            raise BadType(f"the function uses a custom_vjp, {remedy}") from error
+        raise

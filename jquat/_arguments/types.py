@@ -85,6 +85,8 @@ Vectors: TypeAlias = Annotated[_WithAxes, Shape(("N", 3))]
 """A set of vectors or points, `(..., N, 3)`."""
 PairWeights: TypeAlias = Annotated[ArrayLike, Shape(("N",), may_be_scalar=True)]
 """The weight of each pair, `(..., N)`, or one for all."""
+Residuals: TypeAlias = Annotated[_WithAxes, Shape(("m",))]
+"""Residual vectors of any size, `(..., m)`."""
 Positions: TypeAlias = Annotated[_WithAxes, Shape(("nq",))]
 """MuJoCo's `qpos`, `(..., nq)`."""
 Velocities: TypeAlias = Annotated[_WithAxes, Shape(("nv",))]
@@ -125,5 +127,9 @@ StepMethod: TypeAlias = Literal["exp", "normalized_euler"]
 """How a constant rate becomes a turn."""
 OdeMethod: TypeAlias = Literal["exp", "midpoint", "rkmk4"]
 """A Runge-Kutta-Munthe-Kaas scheme, of order 1, 2 or 4."""
+Mode: TypeAlias = Literal["forward", "reverse"]
+"""How a Jacobian is taken."""
+Loss: TypeAlias = Literal["cauchy", "huber"]
+"""A robust loss, as SciPy names it."""
 Metric: TypeAlias = Literal["chordal", "geodesic"]
 """The distance that a mean minimises."""

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.sharding import PartitionSpec
 
 Tree = TypeVar("Tree")
 
@@ -27,3 +28,13 @@ def broadcast_together(values: Sequence[Any]) -> Sequence[Array]:
 def zero_item(series: Array, axis: int, keepdims: bool = False) -> Array:
     """Return zeros with the type of one item of `series`, which may be empty."""
     return jnp.zeros_like(series.sum(axis, series.dtype, keepdims=keepdims))
+
+
+def replicated(values: Tree) -> Tree:
+    """Return `values` whole on each device, if they are explicitly sharded."""
+
+    def gathered(x: Array) -> Array:
+        sharding = jax.typeof(x).sharding
+        return jax.sharding.reshard(x, sharding.update(spec=PartitionSpec())) if any(sharding.spec) else x
+
+    return jax.tree.map(gathered, values)

@@ -68,6 +68,20 @@ def invalidated(valid: Array, results: Tree, *causes: Any) -> Tree:
     return _linked(valid, results, jnp.where(valid, 0, link))
 
 
+def invalidated_whole(valid: Array, function: Callable[[Any], Tree], arguments: Any) -> Tree:
+    """Return `function(arguments)`, which is all one item, or NaN. Under `vmap` it spoils no other item's gradient."""
+    floats, restored = _floats(arguments)
+    results = function(restored([jnp.where(valid, x, jax.lax.stop_gradient(x)) for x in floats]))
+    causes = [_total(x, like=valid) for x in floats]
+    return jax.tree.map(lambda result: invalidated(valid, result, causes), results)
+
+
+def _total(x: Array, like: Array) -> Array:
+    """Return the sum of `x`, in `shard_map` also over the devices between which it varies and `like` does not."""
+    axes = jax.typeof(x).manual_axis_type.varying - jax.typeof(like).manual_axis_type.varying
+    return jax.lax.psum(x.sum(), tuple(axes)) if axes else x.sum()
+
+
 @nan_safe
 def _linked(valid: Array, results: Any, link: Array) -> Any:
     # Squared, so that the second derivative is NaN too.
@@ -77,7 +91,7 @@ def _linked(valid: Array, results: Any, link: Array) -> Any:
 @jax.custom_jvp
 def _as_zero(x: Array) -> Array:
     """Return zeros with the derivatives of `x`, which then need not be computed."""
-    return jnp.zeros_like(x)
+    return batched_together([jnp.zeros_like(x), x])[0]
 
 
 _as_zero.defjvps(lambda tangent, *_: tangent)

@@ -49,3 +49,10 @@ def converge(update: Callable[[Vector], tuple[Vector, Array]], start: Vector) ->
 
     _, packed, excess, _ = jax.lax.while_loop(unfinished, advance, (0, (start + value).array(), change + 1, change))
     return nan_unless(excess <= 0, Vector.of(packed))
+
+
+def loop_while(unfinished: Callable[[Tree], Array], advance: Callable[[Tree], Tree], start: Tree, like: Array) -> Tree:
+    """Run `lax.while_loop`. Under a mesh, all of `start` first joins it, and varies between devices as `like` does."""
+    if jax.sharding.get_abstract_mesh().axis_names:
+        start = jax.tree.map(lambda x: jnp.where(jnp.zeros_like(like.sum(), bool), x, x), start)
+    return jax.lax.while_loop(unfinished, advance, start)

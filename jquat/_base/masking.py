@@ -31,7 +31,7 @@ def leave(token: Array, results: Sequence[Array]) -> Sequence[Array]:
 
 def batched_together(results: Sequence[Array]) -> Sequence[Array]:
     """Return `results` with one type, under `vmap` too. JAX needs a function and its custom JVP to agree in that."""
-    return leave(jnp.zeros_like(results[0]), results) if len(results) > 1 else results
+    return leave(jnp.zeros_like(results[0]), results) if results else results
 
 
 def _enter_transposed(cotangents: Sequence[Any], token: Any, *_: Any) -> list[Any]:
@@ -84,5 +84,5 @@ def _merged(tangents: Sequence[Any], nonzero: Sequence[Array]) -> list[Any]:
 
 _mask = linear_primitive("jquat_mask", _masked, lambda cotangents, *_: [None, *cotangents])
 _enter = linear_primitive("jquat_enter", lambda *operands: operands, _enter_transposed)
-_leave = linear_primitive("jquat_leave", lambda _, *results: results, _leave_transposed)
+_leave = linear_primitive("jquat_leave", lambda _, *results: results, _leave_transposed, own_axes=0)
 ad.primitive_jvps.update({_enter: _enter_jvp, _leave: _leave_jvp, _mask: _mask_jvp})

@@ -37,15 +37,7 @@ def _slices(array: Array) -> list[Array]:
 def _packing(
     name: str, plain: Callable[..., Any], on_cpu: Callable[..., Any], transpose: Callable[..., Any], own_axes: int
 ) -> Primitive:
-    """`own_axes` is how many of an operand's last axes are not batch axes."""
-
-    def batch_axis(shape: Sequence[int], axis: int) -> int:
-        others = [*shape[:axis], *shape[axis + 1 :]][: len(shape) - 1 - own_axes]
-        return len(others) if cpu_loops.fits_inside(others, shape[axis]) else 0
-
-    primitive = linear_primitive(
-        name, plain, lambda parts, *_: transpose(*map(ad.instantiate_zeros, parts)), batch_axis
-    )
+    primitive = linear_primitive(name, plain, lambda parts, *_: transpose(*map(ad.instantiate_zeros, parts)), own_axes)
     lower_as(primitive, on_cpu, "cpu")
     return primitive
 

@@ -10,21 +10,32 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
 from jquat._base.broadcasting import broadcast_together
+from jquat._base.cpu_loops import fits_inside
 
 
 def linear_primitive(
     name: str,
     plain: Callable[..., Sequence[Array]],
     transpose: Callable[..., Sequence[Any]],
-    batch_axis: Callable[[Sequence[int], int], int] = lambda shape, axis: axis,
+    own_axes: int | None = None,
 ) -> Primitive:
-    """Return a primitive that computes `plain`. `batch_axis(shape, axis)` says where `vmap`'s axis should go."""
+    """Return a primitive that computes `plain`.
+
+    If `own_axes` says how many of an operand's last axes are no batch axes, `vmap`'s axis goes where it vectorises.
+    Else it stays where it is.
+    """
     primitive = Primitive(name)
     primitive.multiple_results = True
     primitive.def_impl(plain)
     primitive.def_abstract_eval(lambda *types: jax.make_jaxpr(plain)(*types).out_avals)
     lower_as(primitive, plain)
     ad.deflinear2(primitive, transpose)
+
+    def batch_axis(shape: Sequence[int], axis: int) -> int:
+        if own_axes is None:
+            return axis
+        others = [*shape[:axis], *shape[axis + 1 :]][: len(shape) - 1 - own_axes]
+        return len(others) if fits_inside(others, shape[axis]) else 0
 
     def batched(_: Any, values: Sequence[Array], axes: Sequence[int | None]) -> tuple[Any, list[int | None]]:
         pairs = list(zip(values, axes, strict=True))

@@ -1,6 +1,6 @@
-"""The two families of functions behind every kernel, and right to every order at zero angle.
+"""The families of functions behind the kernels, which are right to every order at zero.
 
-Both take an argument that is quadratic in the angle, so no square root meets zero. Each derivative has
+Each takes an argument that is quadratic in the angle, so no square root meets zero. Each derivative has
 a polynomial of its own, and differentiating steps along the family instead of through a polynomial.
 """
 
@@ -65,6 +65,25 @@ def tan_ratio(square: Array, depth: int) -> Array:
     for odd in range(2 * depth - 1, 0, -2):
         top, bottom = top - square * (1 / (odd * (odd + 2))) * bottom, top
     return bottom / top
+
+
+def log1p_ratio(z: Array) -> Array:
+    """Return log(1 + z) / z for z ≥ 0. Up to 2 it is a multiple of atanh w / w, whose derivatives do not cancel."""
+    near, far = jnp.where(z < 2, z, 0), jnp.where(z < 2, 2, z)
+    w = near / (2 + near)
+    return jnp.where(z < 2, (1 - w) * _atanh_ratio(w * w, 0), jnp.log1p(far) / far)
+
+
+@partial(jax.custom_jvp, nondiff_argnums=(1,))
+def _atanh_ratio(square: Array, order: int) -> Array:
+    return _polynomial(_atanh_ratio_term, order, 0.25, square)
+
+
+_atanh_ratio.defjvp(lambda order, x, dx: (_atanh_ratio(*x, order), _atanh_ratio(*x, order + 1) * dx[0]))
+
+
+def _atanh_ratio_term(n: int) -> Decimal:
+    return 1 / Decimal(2 * n + 1)
 
 
 def _cos_sqrt_term(n: int) -> Decimal:

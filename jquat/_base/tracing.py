@@ -4,34 +4,36 @@ A cache that is keyed on the function would freeze what it closes over, and woul
 is traced at every call. The arrays that it closes over become arguments, and the operations that it does are the key.
 """
 
-import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.core import eval_jaxpr
 from jax.extend.core import ClosedJaxpr, Jaxpr, Literal
+
+_PACKAGE = str(Path(__file__).parents[1])
 
 
 class _Program:
     """A jaxpr, which equals any other that does the same."""
 
-    def __init__(self, jaxpr: Jaxpr, results: Any, source: Callable[..., Any]) -> None:
+    def __init__(self, jaxpr: Jaxpr, results: Any) -> None:
         self.jaxpr, self.results = jaxpr, results
-        self.source = weakref.ref(source) if type(source).__weakrefoffset__ else lambda: None
-        self.rules: list[Any] = []
-        self.key = results, _key(jaxpr, self.rules)
+        custom: list[Any] = []
+        self.key: tuple[Any, ...] = results, _key(jaxpr, custom)
+        if custom:  # The user's custom derivatives are new objects in each trace, so compare what they do.
+            self.backward = _backward_pass(jaxpr)  # kept, as the key holds its constants' identities
+            self.key += (_key(self.backward, []),)
 
     def __hash__(self) -> int:
         return hash(self.key)
 
     def __eq__(self, other: object) -> bool:
-        if not (isinstance(other, _Program) and self.key == other.key):
-            return False
-        # A custom derivative is a new object in each trace. As `lax.scan` does, trust one function to keep its own.
-        return self.rules == other.rules or (self.source() is not None and self.source() is other.source())
+        return isinstance(other, _Program) and self.key == other.key
 
 
 @jax.tree_util.register_dataclass
@@ -46,16 +48,43 @@ class Traced:
         results = eval_jaxpr(self.program.jaxpr, [], *self.constants, *jax.tree.leaves(args))
         return jax.tree.unflatten(self.program.results, results)
 
+    def like(self, *args: Any) -> Any:
+        """Return zeros with the types of the results."""
+        if jax.sharding.get_abstract_mesh().manual_axes:  # where a type also says on which devices a value varies
+            return jax.tree.map(jnp.zeros_like, jax.lax.stop_gradient(self)(*args))
+        zeros = [jnp.zeros(x.aval.shape, x.aval.dtype) for x in self.program.jaxpr.outvars]
+        return jax.tree.unflatten(self.program.results, zeros)
 
-def traced(function: Callable[..., Any], *args: Any, source: Callable[..., Any]) -> tuple[Traced, Any]:
-    """Return `function`, which wraps the user's `source`, and the shapes of its results."""
+
+def scalars_as_arrays(args: Any) -> Any:
+    """Return `args` with an array for each float, which would else be a part of the program."""
+    return jax.tree.map(lambda x: jnp.asarray(x) if _is_float(x) and np.ndim(x) == 0 else x, args)
+
+
+def traced(function: Callable[..., Any], *args: Any) -> tuple[Traced, Any]:
+    """Return `function` as it is now, and the shapes of its results."""
     closed, shapes = jax.make_jaxpr(lambda *args: function(*args), return_shape=True)(*args)  # JAX caches by function
     jaxpr = closed.jaxpr.replace(constvars=[], invars=[*closed.jaxpr.constvars, *closed.jaxpr.invars])
-    return Traced(list(closed.consts), _Program(jaxpr, jax.tree.structure(shapes), source)), shapes
+    return Traced(list(closed.consts), _Program(jaxpr, jax.tree.structure(shapes))), shapes
+
+
+def _backward_pass(jaxpr: Jaxpr) -> Any:
+    def pulled_back(*args: Any) -> Any:
+        results, pull_back = jax.vjp(lambda *args: list(filter(_is_float, eval_jaxpr(jaxpr, [], *args))), *args)
+        return pull_back(results)
+
+    try:
+        return jax.make_jaxpr(pulled_back)(*(variable.aval for variable in jaxpr.invars))
+    except (TypeError, ValueError, NotImplementedError):  # as for a while loop; the program then equals no other
+        return object()
+
+
+def _is_float(x: Any) -> bool:
+    return isinstance(x, float) or (hasattr(x, "dtype") and jnp.issubdtype(x.dtype, jnp.floating))
 
 
 def _key(value: Any, rules: list[Any]) -> Any:
-    """Return something hashable that describes a jaxpr or a parameter. Custom derivatives go to `rules`."""
+    """Return something hashable that describes a jaxpr or a parameter. Others' custom derivatives go to `rules`."""
     if type(value) in (tuple, list):
         return tuple(_key(item, rules) for item in value)
     if not isinstance(value, Jaxpr | ClosedJaxpr):
@@ -70,8 +99,9 @@ def _key(value: Any, rules: list[Any]) -> Any:
     for equation in jaxpr.eqns:
         params = equation.params
         if equation.primitive.name in ("custom_jvp_call", "custom_vjp_call"):
-            rules.append([rule for name, rule in params.items() if name != "call_jaxpr"])
             params = {"call_jaxpr": params["call_jaxpr"]}
+            if not (params["call_jaxpr"].jaxpr.debug_info.func_filename or "").startswith(_PACKAGE):
+                rules.append(equation)
         key.append((equation.primitive, operands(equation.invars), _key(list(params.items()), rules)))
         numbers.update((variable, (len(key), i)) for i, variable in enumerate(equation.outvars))
     return *key, operands(jaxpr.outvars)

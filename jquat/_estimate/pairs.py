@@ -11,7 +11,7 @@ from jquat._base.rounding import with_value
 from jquat._base.sequences import summed, take
 from jquat._base.vectors import Vector, dot, finite, largest, sign_of, where, zero_unless
 from jquat._estimate.directions import from_two_vectors
-from jquat._estimate.solver import best_rotation, leading_twist
+from jquat._estimate.solver import best_rotation, weakest_twist
 from jquat._estimate.weights import or_ones, shares_of
 from jquat._rotation.algebra import mul, rotate, rotate_inv, unit_with_positive_w
 
@@ -39,8 +39,8 @@ def from_vector_pairs(source: Vector, target: Vector, weights: Array | None) -> 
 def _shortest_in_a_tie(q: Vector, turn: Vector, m: Matrix, twist_terms: Array) -> Vector:
     """Return q turn, with no twist if the terms that fix the twist cancel to rounding."""
     size = jnp.where(has_reciprocal(largest(m)), largest(m), 1)
-    axis, twist = leading_twist(q, m / size)
-    tied = largest(twist) <= _ROUNDING * jnp.finfo(size.dtype).eps * (twist_terms / size)
+    axis, twist = weakest_twist(q, m / size)
+    tied = largest(twist) <= _ROUNDING * jnp.finfo(size.dtype).eps * (twist_terms / size + dot(axis[:2], axis[:2]))
     return where(tied, from_two_vectors(rotate_inv(turn, axis), rotate(q, axis)), mul(q, turn))
 
 

@@ -9,12 +9,12 @@ from jax import Array
 
 from jquat._base.implicit import implicit
 from jquat._base.length import direction, has_reciprocal, unit
-from jquat._base.matrices import Matrix, entries, matmul, matvec, plus_identity, solve_symmetric, transpose
+from jquat._base.matrices import Matrix, cofactors, entries, matmul, matvec, plus_identity, solve_symmetric, transpose
 from jquat._base.reciprocals import inverse_root
 from jquat._base.vectors import Vector, basis, dot, largest, where, zero_unless
 from jquat._estimate.eigenvector import leading_eigenvector
 from jquat._rotation.algebra import mul, unit_with_positive_w
-from jquat._rotation.matrix import quaternion_products, to_matrix
+from jquat._rotation.matrix import largest_row, quaternion_products, to_matrix
 from jquat._tangent.difference import derivative
 from jquat._tangent.jacobians import vee
 
@@ -70,17 +70,24 @@ def _twist_scale(m: Matrix) -> Array:
     return jnp.where(has_reciprocal(size), size, 1)
 
 
-def leading_twist(q: Vector, m: Matrix) -> tuple[Vector, Vector]:
-    """Return M's leading singular vector, and what tr(RᵀM) gains by the cosine and the sine of a turn about it."""
-    columns, s = transpose(m), _in_body_frame(q, m)
-    axis = direction(matvec(columns, columns[2]))  # a step of the power method, from z
-    return axis, Vector(dot(axis, matvec(_hessian(s), axis)), 2 * dot(axis, vee(s)))
+def weakest_twist(q: Vector, m: Matrix) -> tuple[Vector, Vector]:
+    """Return the axis about which a best `q` is least well fixed, if that is by far, and the `_twist` about it."""
+    s = _in_body_frame(q, m)
+    (xx, _, _), (yx, yy, _), (zx, zy, zz) = _hessian(s)
+    axis = direction(largest_row(cofactors(Matrix(Vector(xx, yx, zx), Vector(yx, yy, zy), Vector(zx, zy, zz)))))
+    return axis, _twist(s, axis)
+
+
+def _twist(s: Matrix, axis: Vector) -> Vector:
+    """Return what tr(RᵀM) gains by the cosine and by the sine of a further turn about `axis`."""
+    return Vector(dot(axis, matvec(_hessian(s), axis)), 2 * dot(axis, vee(s)))
 
 
 def _remaining_twist(q: Vector, m: Matrix) -> Vector:
     """Return the best further turn about M's leading singular vector, which the eigenvector may have lost."""
-    axis, twist = leading_twist(q, m)
-    twist /= _twist_scale(m)
+    columns = transpose(m)
+    axis = direction(matvec(columns, columns[2]))  # a step of the power method, from z
+    twist = _twist(_in_body_frame(q, m), axis) / _twist_scale(m)
     tied = largest(twist) < 8 * jnp.finfo(q[0].dtype).eps
     cos, sin = unit(where(tied, basis(2), twist))
     # Two forms of the half angle, each safe where the other is zero.

@@ -65,9 +65,13 @@ def with_fixed(groups: Any, moved: Any, x: Any) -> Any:
 def matching(name: str, other: Any, x_name: str, x: Any, groups: Any, *, tangent: bool) -> Any:
     """Return what moves of `other` as arrays, having checked that it is a point like `x`, or else a tangent of it."""
 
-    def on_leaf(path: Any, group: Group, point: Array, leaf: Any) -> Array:
+    def on_leaf(path: Any, group: Group, given: Any, point: Array, leaf: Any) -> Array:
         label = name + keystr(path)
         if group == FIXED:
+            if tangent and np.shape(leaf) not in ((0,), (), np.shape(given)):
+                raise BadValue(
+                    f"{label} has shape {np.shape(leaf)}, but needs (0,), as {x_name}{keystr(path)} is fixed"
+                )
             return point
         if isinstance(leaf, dict) or leaf is None:
             raise BadValue(f"{label} is {leaf!r}, but needs an array, as {x_name}{keystr(path)} is")
@@ -78,7 +82,7 @@ def matching(name: str, other: Any, x_name: str, x: Any, groups: Any, *, tangent
             raise BadValue(f"{label} has shape {array.shape}, but needs {wanted}, or leading axes that broadcast")
         return array
 
-    return jax.tree.map_with_path(on_leaf, groups, moving(groups, x), _up_to(x_name, groups, name, other))
+    return jax.tree.map_with_path(on_leaf, groups, x, moving(groups, x), _up_to(x_name, groups, name, other))
 
 
 def each(operation: str, groups: Any, *trees: Any) -> Any:

@@ -32,11 +32,11 @@ def integrate_ode(
         return jnp.asarray(conform({"q": Shape((4,)), "rate(t, q)": Shape((3,))}, arrays)["rate(t, q)"], q.dtype)
 
     q, t = q0.array(), jnp.asarray(times.reading)[0]
-    field, _ = traced(checked, t, q, source=rate)
+    field, _ = traced(checked, t, q)
     # The rate may bring batch axes or a sharding, which later attitudes have too.
     start = _like_later_steps(field, t, q)
     if jax.typeof(start) != jax.typeof(q):
-        field, _ = traced(checked, t, start, source=rate)
+        field, _ = traced(checked, t, start)
     return _solve(field, start, times, method, ROTATION if frame == "body" else WORLD_ROTATION)
 
 
@@ -48,11 +48,12 @@ def _like_later_steps(rate: Traced, t: Array, q: Array) -> Array:
 
 @partial(jax.jit, static_argnums=(3, 4))
 def _solve(rate: Traced, q0: Array, times: Stamps, method: OdeMethod, group: Group) -> Array:
-    def field(t: Array, q: Array) -> Array:
-        # The caller's code gets no NaN, which would reach the gradient of whatever it closes over.
-        return rate(t, replace_invalid(Vector.of(q))[0].array())
-
     def advance(q: Array, interval: tuple[Array, Array]) -> Array:
+        def field(t: Array, q: Array) -> Array:
+            # An invalid attitude or step gives the caller's code no NaN, which would reach the gradient of its closure.
+            t = jnp.where(jnp.isfinite(interval[1]), t, jnp.nan_to_num(clock[0]))
+            return rate(t, replace_invalid(Vector.of(q))[0].array())
+
         return runge_kutta_step(group, field, interval[0], q, interval[1], method)
 
     clock, steps = times.reading, times.steps()

@@ -53,7 +53,7 @@ def locate(times: Stamps, t: Stamps, outside: Outside, curves: Vector, max_gap: 
         margin, slack = t.rounding() / 2, rounding + _END_ULPS * max(max_gap.eps, float(jnp.finfo(duration.dtype).eps))
         is_short = duration * (1 - jnp.minimum(slack, 0.25)) <= max_gap.coarse.astype(duration.dtype)
         usable &= (max_gap.coarse >= 0) & (is_short | (elapsed <= margin) | (times[interval + 1] - t <= margin))
-    cause = elapsed + take(steps, interval) + (0 if max_gap is None else max_gap.coarse.astype(duration.dtype))
+    cause = elapsed + times.coarse.sum() + (0 if max_gap is None else max_gap.coarse.astype(duration.dtype))
     return _place(interval, elapsed, duration, usable, resolved, t.rounding(), rounding, outside, curves, cause)
 
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import jax
 import jax.numpy as jnp
@@ -15,7 +15,9 @@ import numpy as np
 from jax import Array
 from jax.flatten_util import ravel_pytree
 
-from jquat._arguments.errors import BadValue, naming_errors
+from jquat._arguments.contract import require_choice
+from jquat._arguments.errors import BadValue, explaining_custom_vjp, naming_errors
+from jquat._arguments.types import Mode
 from jquat._groups.kinds import as_state, each, moving, with_fixed
 
 
@@ -60,13 +62,19 @@ def value_and_grad(
 
 @naming_errors
 def jacobian(
-    f: Callable[..., Any], kinds: Any, out_kinds: Any = "vector", argnums: int | Sequence[int] = 0
+    f: Callable[..., Any],
+    kinds: Any,
+    out_kinds: Any = "vector",
+    argnums: int | Sequence[int] = 0,
+    *,
+    mode: Mode = "forward",
 ) -> Callable[..., Any]:
     """Return a function that gives the Jacobian of δ ↦ minus(f(plus(x, δ)), f(x)) at 0, as one matrix `(m, n)`.
 
     `out_kinds` describes the result of `f`. Rows and columns are in the order of `ravel_pytree(zeros(x, kinds))`.
-    With several `argnums`, `kinds` is a tuple of the same length, and there is a matrix for each. It uses forward
-    mode, so it costs about n evaluations of `f`. For a batch of Jacobians, `vmap` it.
+    With several `argnums`, `kinds` is a tuple of the same length, and there is a matrix for each. Forward mode
+    costs about n evaluations of `f`. `mode="reverse"` costs about m, and serves a function that has only a VJP. For a
+    batch of Jacobians, `vmap` it.
 
     Examples:
         >>> jq.manifold.jacobian(jq.rotate, "rotation")(jq.identity(), [0, 0, 1])
@@ -74,12 +82,12 @@ def jacobian(
                [-1.,  0.,  0.],
                [ 0.,  0.,  0.]], dtype=float32)
     """
+    require_choice("mode", mode, get_args(Mode))
 
     @naming_errors
     def matrix(*args: Any, **kwargs: Any) -> Any:
         call = _Call(f, kinds, argnums, args, kwargs)
-        x = each("normalize", call.groups, call.x)
-        zero, unravel = ravel_pytree(call.zeros)
+        x, (zero, unravel) = each("normalize", call.groups, call.x), ravel_pytree(call.zeros)
         out_groups: list[Any] = []  # known once `f` is traced
 
         def result(x: Any) -> Any:
@@ -87,12 +95,22 @@ def jacobian(
             out_groups.append(groups)
             return moving(groups, y)
 
-        def column(direction: Array) -> Array:
-            dx = each("plus_jacobian", call.groups, x, unravel(direction))
-            y, dy = jax.jvp(result, (x,), (dx,))
+        def tangent(y: Any, dy: Any) -> Array:
             return ravel_pytree(each("minus_jacobian", out_groups[0], y, dy))[0]
 
-        return call.unwrapped(call.split(jax.vmap(column, out_axes=1)(jnp.eye(zero.size, dtype=zero.dtype)), 1))
+        def column(direction: Array) -> Array:
+            return tangent(*jax.jvp(result, (x,), (each("plus_jacobian", call.groups, x, unravel(direction)),)))
+
+        def row(direction: Array) -> Array:
+            return ravel_pytree(each("tangent_gradient", call.groups, x, *pull_back(*to_result(direction))))[0]
+
+        if mode == "reverse":
+            y, pull_back = jax.vjp(result, x)
+            zero, to_result = jax.vjp(partial(tangent, y), jax.tree.map(jnp.zeros_like, y))
+        with explaining_custom_vjp():
+            directions = jnp.eye(zero.size, dtype=zero.dtype) + jnp.zeros_like(zero.sum())  # as `shard_map` types it
+            whole = jax.vmap(row)(directions) if mode == "reverse" else jax.vmap(column, out_axes=1)(directions)
+        return call.unwrapped(call.split(whole, 1))
 
     return matrix
 

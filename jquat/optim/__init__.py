@@ -1,6 +1,7 @@
 """Optimisers for states that hold rotations and poses: a wrapper for optax, and second-order solvers."""
 
 from jquat.optim._on_rotations import on_rotations
+from jquat.optim._robust import robust
 from jquat.optim._solvers import Solution, least_squares, minimize
 
-__all__ = ["on_rotations", "least_squares", "minimize", "Solution"]
+__all__ = ["on_rotations", "least_squares", "minimize", "robust", "Solution"]

@@ -1,33 +1,66 @@
-"""A cost on a state, as a function of one flat tangent vector."""
+"""A cost on a state, in the flat tangent coordinates around each point."""
 
-from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
-from jax.flatten_util import ravel_pytree
 
-from jquat._groups.kinds import each
+from jquat._arguments.errors import explaining_custom_vjp
+from jquat._arguments.types import Mode
+from jquat._base.iteration import loop_while
+from jquat._base.tracing import Traced
+from jquat._groups.chart import Chart
+
+
+class Point(NamedTuple):
+    x: Any
+    value: Array  # the residuals, or the loss
+    slope: Array  # their Jacobian, or its gradient
+
+
+class End(NamedTuple):
+    """Where a descent ended."""
+
+    x: Any
+    cost: Array
+    noise: Array  # the cost's rounding
+    sizes: Array  # the largest magnitude that each unknown has had
+    steps: Array
+    stationary: Array
+    final: Array  # no further check is needed
+    confirms: Array  # as a check, it saw nothing amiss around its start
 
 
 class Problem:
-    """Minimise `function(x, constants)`, or half its sum of `squares`, over states like `x0`."""
+    """Minimise `function(x)`, or half the sum of its squares if it is a vector."""
 
-    def __init__(self, function: Callable[[Any, Any], Array], x0: Any, groups: Any, squares: bool) -> None:
-        self.function, self.groups, self.squares = function, groups, squares
-        self.zero, self.unravel = ravel_pytree(each("zero", groups, x0))
+    def __init__(self, function: Traced, x: list[Array], groups: Any, mode: Mode) -> None:
+        self.chart, self.mode, like = Chart(list(groups), x), mode, function.like(x)
+        self.eps = max(float(jnp.finfo(jnp.result_type(a, float)).eps) for a in (*x, like))
+        self.like, self.function = like.astype(self.chart.zero.dtype), lambda x: function(x).astype(self.like.dtype)
+        self.at = jax.jit(lambda x, delta: self.linearised(self.chart.plus(x, delta)))
+        self.loop = partial(loop_while, like=self.like)
 
-    def is_angle(self, x: Any) -> Array:
-        """Return 1 for each angle in the tangent, and 0 for each other number."""
-        return ravel_pytree(each("angle_mask", self.groups, x))[0]
+    def linearised(self, x: Any) -> Point:
+        def nearby(delta: Array) -> tuple[Array, ...]:
+            return (self.function(jax.tree.map(jnp.add, x, self.chart.change(x, delta))),) * 2
 
-    def moved(self, x: Any, delta: Array) -> Any:
-        return each("plus", self.groups, x, self.unravel(delta))
+        with explaining_custom_vjp():
+            slope, value = (jax.jacfwd if self.mode == "forward" else jax.jacrev)(nearby, has_aux=True)(self.zero(x))
+        return Point(x, value, slope)
 
-    def objective(self, delta: Array, x: Any, constants: Any) -> Array:
-        """Return the residuals, or the loss, at plus(x, delta)."""
-        return self.function(self.moved(x, delta), constants).astype(self.zero.dtype)
+    def zero(self, x: Any) -> Array:
+        """Return the zero tangent, which in `shard_map` varies between devices as `x` does."""
+        return jnp.zeros_like(self.chart.magnitudes(x))
 
-    def cost(self, delta: Array, x: Any, constants: Any) -> Array:
-        value = self.objective(delta, x, constants)
-        return jnp.sum(value * value) / 2 if self.squares else value
+    def resolution(self, x: Any, sizes: Array | float) -> Array:
+        """Return the least step that counts. The floor ends the approach to a minimum at zero."""
+        return self.eps / 2 * jnp.maximum(self.chart.magnitudes(x), self.eps**0.5 * sizes)
+
+    def random(self, count: int) -> Array:
+        """Return tangents that no symmetry of a problem is aligned with, and the same ones at each call."""
+        draws = np.random.default_rng(0).uniform(-1, 1, (count, self.chart.zero.size))
+        return jnp.asarray(np.sign(draws) / 2 + draws, self.like.dtype)

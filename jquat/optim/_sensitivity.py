@@ -1,72 +1,76 @@
 """How a minimum moves with the constants of its problem: so that the gradient there stays zero."""
 
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._arguments.errors import explaining_custom_vjp
+from jquat._base.dense import norm, or_one, pseudoinverse
 from jquat._base.implicit import implicit
-from jquat._groups.kinds import each
+from jquat._base.invalid import invalidated_whole
+from jquat._base.tracing import Traced
 from jquat.optim._problem import Problem
 
 _NOISE = 2  # in eps, beside the largest curvature
+_SECOND = "so a solution has no derivative. For diffrax, use adjoint=diffrax.DirectAdjoint()"
 
 
-def differentiable(problem: Problem, minimum: Any, constants: Any) -> Any:
-    """Return `minimum`, with its derivatives in `constants`."""
+def differentiable(posed: Callable[..., Problem], function: Traced, x: Any, cost: Array, valid: Array) -> Any:
+    """Return the minimum `x` and its `cost`, with their derivatives in the constants of `function`."""
 
-    def gradient(x: Any, constants: Any, _: Any) -> Array:
-        with jax.default_matmul_precision("highest"):
-            return _expansion(problem, x, constants)[1]
+    @jax.default_matmul_precision("highest")
+    def conditions(found: Any, function: Traced, _: Any) -> tuple[Array, Array]:
+        _, gradient, _, _, cost = _expansion(posed(function, found[0]), found[0])
+        return gradient, cost
 
-    def newton_step(x: Any, change: Array, constants: Any, _: Any) -> Any:
-        with jax.default_matmul_precision("highest"):
-            basis, _, hessian, cutoff = _expansion(problem, x, constants)
-            inverse = jnp.linalg.pinv(hessian, rtol=cutoff, hermitian=True)
-            return each("plus_jacobian", problem.groups, x, problem.unravel(-basis @ (inverse @ change)))
+    @jax.default_matmul_precision("highest")
+    def newton_step(found: Any, changes: tuple[Array, Array], function: Traced, _: Any) -> Any:
+        basis, _, hessian, cutoff, _ = _expansion(problem := posed(function, found[0]), found[0])
+        inverse = pseudoinverse(hessian, cutoff)
+        return problem.chart.change(found[0], -basis @ (inverse @ changes[0])), changes[1]
 
-    return implicit(lambda _, x: x, gradient, newton_step)(constants, minimum)
+    solved = implicit(lambda _, found: found, conditions, newton_step)
+    return invalidated_whole(valid, lambda function: solved(function, (x, cost)), function)
 
 
-def _expansion(problem: Problem, x: Any, constants: Any) -> tuple[Array, Array, Array, Array]:
+def _expansion(problem: Problem, x: Any) -> tuple[Array, Array, Array, Array, Array]:
     """Return a basis in which the Hessian is well conditioned, and the gradient and the Hessian in that basis.
 
-    Last comes the relative curvature below which the cost leaves a direction free, as it does in a redundant chain.
+    Then comes the relative curvature below which a direction is free, as in a redundant chain, and last the cost.
     """
-    objective, zero = partial(problem.objective, x=x, constants=constants), problem.zero
-    is_angle = problem.is_angle(x)
+    chart, (_, value, slope) = problem.chart, problem.linearised(x)
+    weights = value if value.ndim else 1
+    with explaining_custom_vjp(_SECOND):
+        curvature = jax.hessian(lambda delta: jnp.sum(weights * problem.function(chart.plus(x, delta))))(
+            problem.zero(x)
+        )
+    gradient, jacobian = (value @ slope, slope) if value.ndim else (slope, jnp.zeros_like(slope)[None])
 
-    def scales_for(curvatures: Array) -> Array:
-        # Angles share one unit. Plain numbers each have their own.
-        return _inverse_roots(jnp.where(is_angle, (is_angle * curvatures).max(), curvatures))
-
-    def cutoff(gradient: Array, curvature: Array) -> Array:
-        # What is left of the gradient gives a free turn a false curvature, of about its square.
-        ratio = jnp.linalg.norm(is_angle * gradient) * _inverse_roots(curvature[None])[0] ** 2
-        return jax.lax.stop_gradient(_NOISE * jnp.finfo(zero.dtype).eps + jnp.minimum(2 * ratio, 0.1) ** 2)
-
-    if not problem.squares:
-        gradient, hessian = jax.grad(objective)(zero), jax.hessian(objective)(zero)
-        diagonal = jnp.abs(jnp.diagonal(hessian))
-        basis = jnp.diag(scales_for(diagonal))
-        return basis, basis @ gradient, basis @ hessian @ basis, cutoff(gradient, (is_angle * diagonal).max())
-
-    # Forming JᵀJ would square the condition number. So the basis comes from J, and J is multiplied by it first.
-    residuals, jacobian = objective(zero), jax.jacfwd(objective)(zero)
-    curvature = jax.hessian(lambda delta: residuals @ objective(delta))(zero)
-    scales = jnp.diag(scales_for(jnp.sum(jacobian**2, 0) + jnp.abs(jnp.diagonal(curvature))))
-    padded = jnp.vstack([jax.lax.stop_gradient(jacobian) @ scales, jnp.diag(zero)])  # to at least n rows
-    _, singular, axes = jnp.linalg.svd(padded, full_matrices=False)
-    basis = scales @ axes.T @ jnp.diag(_inverse_roots(singular**2 + jnp.abs(scales @ curvature @ scales).max()))
-    whitened, turning = jacobian @ basis, jnp.abs(curvature * jnp.outer(is_angle, is_angle)).max()
-    hessian = whitened.T @ whitened + basis.T @ curvature @ basis
-    return basis, residuals @ whitened, hessian, cutoff(residuals @ jacobian, turning)
-
-
-def _inverse_roots(curvatures: Array) -> Array:
-    """Return 1 / √curvatures as constants, or 0 for those that are only rounding beside the largest."""
-    curvatures = jax.lax.stop_gradient(curvatures)
-    real = curvatures > (_NOISE * float(jnp.finfo(curvatures.dtype).eps)) ** 2 * curvatures.max()
-    return jnp.where(real, jax.lax.rsqrt(jnp.where(real, curvatures, 1)), 0)
+    columns, fixed, bent = jax.lax.stop_gradient((norm(jacobian), jacobian, curvature))
+    sizes = chart.shared(jnp.hypot(columns, jnp.sqrt(jnp.abs(jnp.diagonal(bent)))))
+    real = sizes > jnp.where(chart.is_angle, _NOISE * problem.eps * jnp.where(chart.is_angle, sizes, 0).max(), 0)
+    basis = jnp.diag(jnp.where(real, 1 / or_one(sizes), 0))
+    if value.ndim:  # Forming JᵀJ would square the condition number. So the basis comes from J, and multiplies it first.
+        _, singular, axes = jnp.linalg.svd(jnp.vstack([fixed @ basis, 0 * basis]), full_matrices=False)
+        sizes = jnp.sqrt(singular**2 + jnp.abs(basis @ bent @ basis).max())
+        basis = basis @ axes.T @ jnp.diag(jnp.where(sizes > _NOISE * problem.eps * sizes.max(), 1 / or_one(sizes), 0))
+    whitened = jacobian @ basis
+    # What is left of the gradient gives a free turn a false curvature, of about its square.
+    turning = jnp.where(jnp.outer(chart.is_angle, chart.is_angle), jnp.abs(bent), 0).max()
+    ratio = jnp.where(
+        turning > 0, norm(jnp.where(chart.is_angle, jax.lax.stop_gradient(gradient), 0)) / or_one(turning), 0
+    )
+    cutoff, hessian = (
+        _NOISE * problem.eps + jnp.minimum(2 * ratio, 0.1) ** 2,
+        whitened.T @ whitened + basis.T @ curvature @ basis,
+    )
+    return (
+        basis,
+        value @ whitened if value.ndim else gradient @ basis,
+        hessian,
+        cutoff,
+        value @ value / 2 if value.ndim else value,
+    )

@@ -1,17 +1,23 @@
 """Second-order solvers for whole states."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, get_args
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.flatten_util import ravel_pytree
 
-from jquat._arguments.dtypes import working_dtype
+from jquat._arguments.contract import require_choice
 from jquat._arguments.errors import BadValue, naming_errors
-from jquat._groups.kinds import as_state, moving, with_fixed
-from jquat.optim._problem import Problem
+from jquat._arguments.types import Mode
+from jquat._base.broadcasting import replicated
+from jquat._base.tracing import Traced, scalars_as_arrays
+from jquat._base.vectors import where
+from jquat._groups.flat import Flat
+from jquat.optim import _lbfgs, _levenberg_marquardt
+from jquat.optim._problem import End, Problem
 from jquat.optim._sensitivity import differentiable
 
 
@@ -31,21 +37,22 @@ def least_squares(
     kinds: Any,
     args: Any = None,
     *,
-    solver: Any = None,
+    mode: Mode = "forward",
     max_steps: int | None = 256,
 ) -> Solution:
-    """Minimise ½ ‖residual(x, args)‖² over the state `x`, from `x0`. By default it uses Levenberg-Marquardt.
+    """Minimise `½ ‖residual(x, args)‖²` over the state `x`, from `x0`, by the Levenberg-Marquardt method.
 
-    `kinds` is as in `jquat.manifold`, and the residual is any pytree of arrays `(...)`. `solver` is any optimistix
-    least-squares solver or minimiser. Check `converged`: a failure raises nothing. The derivative of `x`, in `args` and
-    in what `residual` closes over, is that of the exact minimum, and its memory does not grow with the steps.
+    `kinds` is as in `jquat.manifold`, and the residual is any pytree of arrays `(...)`. `mode="reverse"` serves one
+    that has only a VJP. Check `converged`, which is true at a local minimum: a failure raises nothing. The derivative
+    of `x`, in `args` and in what `residual` closes over, is that of the exact minimum.
 
     Examples:
         >>> goal = jq.from_rotvec([0, 3, 0])
         >>> jq.to_rotvec(jq.optim.least_squares(jq.minus, jq.identity(), "rotation", goal).x)
         Array([0., 3., 0.], dtype=float32)
     """
-    return _solve(lambda x: ravel_pytree(residual(x, args))[0], x0, kinds, solver, max_steps, squares=True)
+    require_choice("mode", mode, get_args(Mode))
+    return _solve(residual, lambda value: ravel_pytree(replicated(value))[0], x0, kinds, args, mode, max_steps)
 
 
 @naming_errors
@@ -55,12 +62,11 @@ def minimize(
     kinds: Any,
     args: Any = None,
     *,
-    solver: Any = None,
     max_steps: int | None = 256,
 ) -> Solution:
-    """Minimise the scalar `loss(x, args)` over the state `x`, from `x0`. By default it uses L-BFGS.
+    """Minimise the scalar `loss(x, args)` over the state `x`, from `x0`, by L-BFGS.
 
-    `solver` is any optimistix minimiser. The rest is as in `least_squares`. For a batch `(...)` of problems, `vmap` it.
+    It needs only the gradient, and is otherwise like `least_squares`. For a batch `(...)` of problems, `vmap` it.
 
     Examples:
         >>> goal = jq.from_rotvec([0, 3, 0])
@@ -68,36 +74,43 @@ def minimize(
         Array([0., 3., 0.], dtype=float32)
     """
 
-    def scalar(x: Any) -> Array:
-        value = jnp.asarray(loss(x, args))
-        if value.shape:
-            raise BadValue(f"loss(x, args) has shape {value.shape}, but needs (); for residuals, use least_squares")
-        return value
+    def scalar(value: Any) -> Array:
+        if shape := jnp.asarray(value).shape:
+            raise BadValue(f"loss(x, args) has shape {shape}, but needs (); for residuals, use least_squares")
+        return jnp.asarray(value)
 
-    return _solve(scalar, x0, kinds, solver, max_steps, squares=False)
+    return _solve(loss, scalar, x0, kinds, args, "reverse", max_steps)
 
 
-def _solve(
-    function: Callable[[Any], Array], x0: Any, kinds: Any, solver: Any, max_steps: int | None, squares: bool
-) -> Solution:
-    try:
-        from jquat.optim import _optimistix
-    except ModuleNotFoundError as error:
-        message = f"jquat.optim's solvers need {error.name}: install the extra jquat[solve], or pip install optimistix"
-        raise ModuleNotFoundError(message, name=error.name) from None
-    given, groups = as_state("x0", x0, kinds)
-    x0 = moving(groups, given)
-    start = jax.lax.stop_gradient(jax.tree.map(lambda leaf: leaf.astype(working_dtype(leaf.dtype)), x0))
-    # What `function` closes over becomes explicit, so that its derivative can bypass the iterations.
-    converted, constants = _optimistix.closure_converted(lambda x: function(with_fixed(groups, x, given)), start)
-    problem, fixed = Problem(converted, start, groups, squares), jax.lax.stop_gradient(constants)
-    x, steps, converged = _optimistix.iterate(
-        problem, start, fixed, solver, 2**31 - 1 if max_steps is None else max_steps
-    )
+def _solve(source: Any, checked: Any, x0: Any, kinds: Any, args: Any, mode: Mode, max_steps: int | None) -> Solution:
+    state, args = Flat("x0", x0, kinds), scalars_as_arrays(args)
+    (function,), (x,) = state.traced([lambda x: checked(source(state.whole(x), args))], state.leaves)
+    x, *outcome = _search(function, x, state.groups, mode, 2**30 if max_steps is None else max_steps)
+    return Solution(state.as_given(x), *outcome)
 
-    valid = jnp.isfinite(problem.cost(problem.zero, x, fixed))
-    x = differentiable(problem, x, constants)
-    narrowed = jax.tree.map(lambda leaf, like: leaf.astype(like.dtype), x, x0)
-    return Solution(
-        with_fixed(groups, narrowed, given), problem.cost(problem.zero, x, constants), steps, converged & valid
-    )
+
+@partial(jax.jit, static_argnums=(2, 3))
+def _search(function: Traced, x0: list[Array], groups: Any, mode: Mode, max_steps: Array) -> Any:
+    """Descend, and then again from a little way off, until that finds nothing lower. That is how a saddle is left."""
+    posed = partial(Problem, groups=groups, mode=mode)
+    x0 = jax.lax.stop_gradient(x0)
+    problem = posed(jax.lax.stop_gradient(function), x0)
+    descend = _levenberg_marquardt.descend if problem.like.ndim else _lbfgs.descend
+
+    def again(state: tuple[End, Array]) -> tuple[End, Array]:
+        best, check = state
+        end = descend(problem, best, check, max_steps)
+        moved = (jnp.abs(problem.chart.minus(end.x, best.x)) > 8 * problem.resolution(best.x, best.sizes)).any()
+        lower = moved & (best.cost - end.cost > best.noise + problem.eps ** (2 / 3) * jnp.abs(best.cost))
+        checked = best._replace(stationary=best.stationary & end.confirms, final=end.final)
+        found = end._replace(steps=best.steps + end.steps, final=end.final & (check == 0))
+        best, check = where(lower | (check == 0), (found, jnp.int32(1)), (checked, check + 1))
+        spent = (best.steps > max_steps) | ((best.steps == max_steps) & ~best.stationary)
+        return best._replace(final=best.final | spent | ~jnp.isfinite(best.cost)), check
+
+    zero, no = problem.like.sum(), jnp.array(False)
+    start = End(x0, zero, zero, problem.chart.magnitudes(x0), jnp.int32(0), no, no, no)
+    end, _ = problem.loop(lambda state: ~state[0].final, again, (start, jnp.int32(0)))
+    valid = jnp.isfinite(end.cost)
+    converged = valid & end.stationary & (end.steps <= max_steps)
+    return *differentiable(posed, function, end.x, end.cost, valid), jnp.minimum(end.steps, max_steps), converged

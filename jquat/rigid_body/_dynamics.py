@@ -9,10 +9,11 @@ from jquat._base.elementwise import elementwise
 from jquat._base.invalid import nan_safe, nan_unless
 from jquat._base.length import inverse_length, unit
 from jquat._base.matrices import Matrix, matvec
+from jquat._base.reciprocals import rough_inverse
 from jquat._base.series import cos_sqrt
 from jquat._base.trajectory import trajectory
-from jquat._base.vectors import Vector, cross, dot, finite
-from jquat._rotation.algebra import mul, rotate
+from jquat._base.vectors import Vector, cross, dot, finite, largest
+from jquat._rotation.algebra import is_valid, mul, rotate
 from jquat._tangent import se3
 from jquat.rigid_body._inertia import centered, factored, symmetric
 from jquat.rigid_body._tumbling import Body, tumble
@@ -25,9 +26,10 @@ def step(q: Vector, omega: Vector, torque: Vector, body: Body, dt: Array) -> tup
 def _step(q: Vector, omega: Vector, torque: Vector, body: Body, dt: Array) -> tuple[Vector, Vector, Vector]:
     """Return the new `q` and `omega`, and the mean rate times `dt`."""
     turn, change, angle = tumble(omega, torque, body, dt)
-    q, omega = mul(q, turn).stored(), omega + change
+    # The turn is not unit, and must not take a valid q out of range.
+    valid, q, omega = is_valid(q), mul(q * rough_inverse(largest(q)), turn).stored(), omega + change
     # The pass that finds the length also gathers every reason for NaN.
-    scale = inverse_length(nan_unless(finite(omega), q))
+    scale = inverse_length(nan_unless(valid & finite(omega), q))
     return scale * q, nan_unless(scale > 0, omega), angle
 
 

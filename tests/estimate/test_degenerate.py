@@ -5,7 +5,19 @@ import numpy as np
 import pytest
 
 import jquat as jq
-from tests.support import ONE, X, Y, Z, assert_close, assert_same_rotation, central_difference, directions, turn
+from tests.support import (
+    ONE,
+    X,
+    Y,
+    Z,
+    assert_close,
+    assert_same_rotation,
+    central_difference,
+    directions,
+    quats,
+    scipy_of,
+    turn,
+)
 
 
 def shortest(a, b):
@@ -68,3 +80,10 @@ def test_other_infinite_limits(dtype):
     assert jq.isclose(*keys, atol=np.inf)
     halfway, slope = jax.jvp(lambda t: jq.to_rotvec(jq.interpolate([0, 1], keys, t, max_gap=np.inf)), (0.5,), (1.0,))
     assert_close(np.array([halfway, slope]), [Z / 2, Z])
+
+
+@pytest.mark.parametrize("weight", [0.2, 1, np.inf])
+def test_pairs_that_contradict_each_other_leave_no_twist(weight, dtype, rng):
+    frames = scipy_of(quats(rng, 500)).as_matrix()
+    source, target = dtype(np.array([[X, Y, Y], [X, Z, -Z]])[:, None] @ frames)
+    assert_close(jq.from_vector_pairs(source, target, dtype([weight, 1, 1])), np.tile(ONE, (500, 1)))

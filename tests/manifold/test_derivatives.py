@@ -199,3 +199,20 @@ MIXED = {"q": "rotation", "v": "vector"}
 def test_mistakes_name_the_leaf(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_reverse_mode_gives_the_same_jacobian_and_its_derivative(rng):
+    def f(x, scale):
+        return {"pose": jq.pose.mul(x["pose"], x["pose"]), "v": jq.rotate(x["q"], scale * x["pose"][:3])}
+
+    x = {"pose": rng.normal(size=7), "q": rng.normal(size=(2, 4))}
+    kinds, out_kinds = ({"pose": "pose", "q": True}, False), {"pose": "pose", "v": False}
+
+    def with_slope(mode):
+        jacobian = jq.manifold.jacobian(f, kinds, out_kinds, (0, 1), mode=mode)
+        return jax.tree.leaves(
+            jax.jit(lambda x: jax.jvp(lambda x: jacobian(x, 2.0), (x,), (jax.tree.map(jnp.cos, x),)))(x)
+        )
+
+    for reverse, forward in zip(with_slope("reverse"), with_slope("forward"), strict=True):
+        assert_close(reverse, forward, atol=1e-12)

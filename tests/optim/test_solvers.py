@@ -1,22 +1,18 @@
-import subprocess
-import sys
+from functools import partial
 
+import chex
+import diffrax
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optimistix as optx
 import pytest
+from jax.sharding import PartitionSpec as P
+from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 import jquat as jq
+from tests.rules.test_sharding import sharded
 from tests.support import ONE, assert_close, central_difference, directions, quat_of, quats, scipy_of, turn
-
-
-@pytest.fixture(autouse=True)
-def jax_settings():
-    """Optimistix needs JAX's standard promotion."""
-    with jax.enable_x64():
-        yield
 
 
 def by_least_squares(residual, *args, **options):
@@ -100,7 +96,8 @@ def test_a_tiny_number_and_a_narrower_leaf(solve):
     tiny = jax.jit(jax.vmap(lambda size: solve(lambda x, _: x[None] / size - 1.234, np.float32(0), False)))
     sizes = np.float32([1e-8, 1e-6, 1e6])
     assert_close(tiny(sizes).x / sizes, 1.234)
-    assert jax.jit(lambda: solve(residual, (0.0, np.float32(ONE)), (False, True), 1.0))().converged
+    with jax.numpy_dtype_promotion("standard"):
+        assert jax.jit(lambda: solve(residual, (0.0, np.float32(ONE)), (False, True), 1.0))().converged
 
 
 @pytest.mark.slow
@@ -159,26 +156,8 @@ def test_failures_show_and_spoil_no_other_item(solve):
     gradient, converged = jax.jit(jax.grad(turned, has_aux=True))(np.zeros(3))
     assert converged.tolist() == [True, False]
     assert_close(gradient, 1, atol=1e-10)
-    cut_short = solve(jq.minus, ONE, True, goals[0], max_steps=2)
+    cut_short = solve(lambda q, _: jq.rotate(q, np.eye(3)) - scipy_of(goals[0]).as_matrix(), ONE, True, max_steps=2)
     assert (cut_short.steps, cut_short.converged) == (2, False)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "solver",
-    [
-        optx.Dogleg(1e-9, 1e-9),
-        optx.GaussNewton(1e-9, 1e-9),
-        optx.BFGS(1e-9, 1e-9),
-        optx.NonlinearCG(1e-9, 1e-9),
-        optx.BestSoFarLeastSquares(optx.LevenbergMarquardt(1e-9, 1e-9)),
-    ],
-)
-def test_other_solvers(solver):
-    goal = jq.pose.exp([1, 2, 3, 0, 3.1, 0])
-    solution = jq.optim.least_squares(jq.pose.minus, jq.pose.identity(), "pose", goal, solver=solver, max_steps=5000)
-    assert solution.converged
-    assert_close(jq.pose.minus(solution.x, goal), 0, atol=1e-6)
 
 
 @pytest.mark.slow
@@ -190,7 +169,113 @@ def test_the_gradients_memory_does_not_grow_with_the_steps():
     assert temporaries(10) == temporaries(10_000)
 
 
-def test_a_missing_extra_gives_one_line():
-    program = "import sys, jquat; sys.modules['optimistix'] = None; jquat.optim.minimize(min, 0.0, False)"
-    last = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr.splitlines()[-1]
-    assert "install the extra jquat[solve]" in last
+@each_solver
+def test_a_failure_that_reaches_the_loss_has_a_nan_gradient(solve):
+    assert np.isnan(jax.grad(lambda goal: solve(jq.minus, ONE, True, goal).x[1])(0 * ONE)).all()
+
+
+@each_solver
+@pytest.mark.slow
+def test_units_change_neither_the_answer_nor_its_derivative(solve, dtype, rng):
+    t, truth = np.sort(rng.uniform(0, 4, 30)), np.array([2, 1.3, 0.5])
+    y = truth[0] * np.exp(-truth[1] * t) + truth[2] + 0.05 * rng.normal(size=30)
+
+    def fit(y, units, weight):
+        def residual(x, y):
+            a, b, c = x / units
+            return weight * (a * jnp.exp(-b * dtype(t)) + c - y)
+
+        solution = solve(residual, units, False, y)
+        return solution.x / units, (solution.x / units, solution.converged)
+
+    def by_scipy(y):
+        return least_squares(
+            lambda x: x[0] * np.exp(-x[1] * t) + x[2] - y, truth, "cs", ftol=None, xtol=1e-15, gtol=None
+        ).x
+
+    units, weights = dtype(10.0 ** rng.choice([-6, -3, 0, 3, 6], (40, 3))), dtype(10 ** rng.uniform(-3, 3, 40))
+    slopes, (x, converged) = jax.jit(jax.vmap(jax.jacrev(fit, has_aux=True), (None, 0, 0)))(dtype(y), units, weights)
+    assert converged.all()
+    tolerance = max(1e-6, np.finfo(dtype).eps ** 0.5)
+    assert_close(x, np.tile(by_scipy(y), (40, 1)), atol=tolerance)
+    assert_close(slopes, np.tile(central_difference(by_scipy, y, 1e-3), (40, 1, 1)), atol=10 * tolerance)
+
+
+def test_the_derivative_of_an_intercept():
+    with jax.enable_x64(False):
+        t = jnp.array([0, 5e6, 1e7])
+        slope = jax.grad(
+            lambda y: jq.optim.least_squares(lambda x, y: x[0] + x[1] * t - y, jnp.zeros(2), False, y).x[0]
+        )
+        assert_close(slope(jnp.array([1.0, 2, 4])), [5 / 6, 1 / 3, -1 / 6])
+
+
+@each_solver
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["explicit", "shard_map"])
+@pytest.mark.parametrize("axis", [0, 1], ids=["problems", "samples"])
+def test_sharded(solve, mode, axis, rng):
+    source, target = rng.normal(size=(2, 4, 6, 3))
+    target, is_split = source + 0.1 * target, (mode, axis) == ("shard_map", 1)
+
+    def fit(source, target, joined=jax.lax.psum):
+        def residual(q, _):
+            errors = jq.rotate(q, source) - target
+            return joined(jnp.cross(source, errors).sum(0), "batch") if is_split else errors
+
+        return solve(residual, ONE, True).x
+
+    def value_and_grad(fit):
+        return jax.jit(jax.value_and_grad(lambda *args: (fit(*args)[:, 1:] ** 2).sum(), (0, 1)))
+
+    spec = P(*[None] * axis, "batch")
+    mesh, function, placed = sharded(mode, jax.vmap(fit), (source, target), (spec, spec), P() if axis else spec)
+    with jax.set_mesh(mesh):
+        got = jax.device_get(value_and_grad(function)(*placed))
+    expected = value_and_grad(jax.vmap(partial(fit, joined=lambda x, _: x)))(source, target)
+    chex.assert_trees_all_close(got, expected, atol=1e-6)
+
+
+@pytest.mark.slow
+def test_diffrax_needs_reverse_mode_and_the_error_says_so():
+    def residual(omega, goal, **options):
+        term = diffrax.ODETerm(lambda t, q, omega: jq.derivative(q, omega))
+        solution = diffrax.diffeqsolve(term, diffrax.Tsit5(), 0.0, 1.0, 0.1, jq.identity(), omega, **options)
+        return jq.minus(solution.ys[-1], goal)
+
+    rest, truth = jnp.zeros(3), np.array([0.3, -1, 0.5])
+    with jax.numpy_dtype_promotion("standard"):
+        with pytest.raises(TypeError, match=r'least_squares: .*mode="reverse"'):
+            jq.optim.least_squares(residual, rest, False, ONE)
+        with pytest.raises(TypeError, match=r'jacobian: .*mode="reverse"'):
+            jq.manifold.jacobian(residual, False)(rest, ONE)
+        assert_close(jax.jit(jq.manifold.jacobian(residual, False, mode="reverse"))(rest, ONE), np.eye(3), atol=1e-12)
+
+        def fitted(turn, mode="reverse", **options):
+            return jq.optim.least_squares(partial(residual, **options), rest, False, jq.from_rotvec(turn), mode=mode).x
+
+        assert_close(fitted(truth), truth, atol=1e-7)
+        with pytest.raises(TypeError, match=r"no derivative.*DirectAdjoint"):
+            jax.jacrev(fitted)(truth)
+        assert_close(
+            jax.jacrev(fitted)(truth, "forward", adjoint=diffrax.DirectAdjoint(), max_steps=16), np.eye(3), atol=1e-6
+        )
+
+
+@each_solver
+def test_fixed_leaves_and_unused_unknowns_stay(solve):
+    start = {"q": ONE, "key": jax.random.key(3), "goal": turn([0, 1, 0]), "spare": 7.0}
+    kinds = {"q": True, "key": False, "goal": "fixed", "spare": False}
+    solution = solve(lambda x, _: jnp.append(jq.minus(x["q"], x["goal"]), 1), start, kinds)
+    assert solution.converged
+    assert (solution.x["key"], solution.x["spare"]) == (start["key"], 7)
+    assert_close(solution.x["q"], start["goal"], atol=1e-8)
+
+
+def test_mistakes_are_named():
+    with pytest.raises(ValueError, match=r"minimize: loss\(x, args\) has shape \(3,\)"):
+        jq.optim.minimize(jq.minus, ONE, True, ONE)
+    with pytest.raises(ValueError, match="least_squares: mode is 'back'"):
+        jq.optim.least_squares(jq.minus, ONE, True, ONE, mode="back")
+    with pytest.raises(ValueError, match="least_squares: x0 has no number"):
+        jq.optim.least_squares(jq.minus, ONE, "fixed", ONE)

@@ -84,6 +84,8 @@ WEIGHTS = AXIS._replace(draw=lambda rng, batch: rng.uniform(0.5, 1, (*batch, 5))
 PAIR_WEIGHTS = WEIGHTS._replace(may_be_infinite=True)
 SCALAR = Kind(lambda rng, batch: rng.uniform(0.2, 0.8, batch), has_fixed_axis=False, scaled=by_orders(-5, 1, True))
 DURATION = SCALAR._replace(zero_is_invalid=True)
+LIMIT = DURATION._replace(may_be_infinite=True)
+FREE_VECTOR = VECTOR._replace(has_fixed_axis=False)
 MATRIX = Kind(lambda rng, batch: scipy_of(quats(rng, *batch)).as_matrix(), zero_is_invalid=True, scaled=unchanged)
 GENTLE = normal(3, scale=0.2)
 INERTIA = MATRIX._replace(
@@ -173,7 +175,7 @@ CASES = {
     "step": case(jq.step, ROTATION, VECTOR, SCALAR, unit=True),
     "integrate": case(lambda q0, omega: jq.integrate(q0, omega, 0.3), ROTATION, RATES, unit=True),
     "integrate_samples": case(lambda q0, omega: jq.integrate_samples(q0, omega, TIMES), ROTATION, RATES, unit=True),
-    "integrate_ode": case(steered, ROTATION, VECTOR._replace(has_fixed_axis=False), unit=True),
+    "integrate_ode": case(steered, ROTATION, FREE_VECTOR, unit=True),
     "angular_velocity": case(lambda q: jq.angular_velocity(q, 0.5), ROTATIONS),
     "slerp": case(jq.slerp, ROTATION, ROTATION, SCALAR, unit=True),
     "nlerp": case(jq.nlerp, ROTATION, ROTATION, SCALAR, unit=True),
@@ -205,12 +207,15 @@ CASES = {
     "random_igso3": case(scattered(jq.random_igso3, "(4),()->(4)"), ROTATION, SCALAR, unit=True, random=True),
     "igso3_log_prob": case(jq.igso3_log_prob, ROTATION, ROTATION, DURATION),
     "covariance": case(jq.covariance, ROTATIONS, ROTATION, WEIGHTS),
-    "squash": case(jq.squash, VECTOR, DURATION._replace(may_be_infinite=True)),
+    "squash": case(jq.squash, VECTOR, LIMIT),
     "nearest_equivalent": case(
         lambda q, target: jq.nearest_equivalent(q, target, np.eye(4, dtype=int)), ROTATION, ROTATION, unit=True
     ),
     "from_davenport": case(partial(jq.from_davenport, intrinsic=True), VECTOR, DAVENPORT_AXES, unit=True),
     "to_davenport": case(partial(jq.to_davenport, intrinsic=False), ROTATION, DAVENPORT_AXES),
+    "optim.robust": case(
+        lambda *args: [jq.optim.robust(*args, loss=x) for x in ("cauchy", "huber")], FREE_VECTOR, LIMIT
+    ),
     "mju.mulQuat": case(mju.mulQuat, QUATERNION, QUATERNION, passes_through=True),
     "mju.negQuat": case(mju.negQuat, QUATERNION, passes_through=True),
     "mju.mulQuatAxis": case(mju.mulQuatAxis, QUATERNION, VECTOR, passes_through=True),

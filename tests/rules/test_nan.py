@@ -156,3 +156,19 @@ def test_an_invalid_query(curve, t, rng):
     masked, valid = (gradient(keys, np.array([0.5, x]), np.array([True, False])) for x in (t, 1.5))
     for got, expected in zip(masked, valid, strict=True):
         assert_close(got, expected)
+
+
+@pytest.mark.parametrize("last", [np.nan, 0.7])
+def test_an_invalid_stamp(last, rng):
+    times, keys = np.array([0, 0.5, 1, last]), quats(rng, 4)
+    slope = jax.grad(
+        lambda k: jq.to_rotvec(jq.integrate_ode(lambda t, q: k * t * Z, ONE, times, method="midpoint")[2])[2]
+    )
+    assert_close(slope(1.0), 0.5)
+    assert np.isnan(jax.grad(lambda times: jq.interpolate(times, keys, 0.1)[1])(times)[-1])
+
+
+def test_a_fast_step_accepts_exactly_the_valid_lengths():
+    q = np.float32([4e-16, 1e-15, 1e15, 2e15])[:, None] * np.float32(ONE)
+    stepped, _ = jq.rigid_body.step(q, [50, 0, 0], [0, 0, 0], np.diag([1, 2, 3]), 0.1)
+    assert np.isfinite(stepped).all(-1).tolist() == jq.is_valid(q).tolist() == [False, True, True, False]

@@ -11,7 +11,7 @@ import pytest
 import jquat as jq
 from jquat import manifold
 from tests.rules.table import CASES, MAKERS, WRAPPERS, draw, results
-from tests.support import ONE, X, assert_close, compilations, turn
+from tests.support import ONE, X, assert_close, central_difference, compilations, turn
 
 KIND = manifold.concat(3, "rotation", "pose")
 
@@ -40,6 +40,10 @@ CALLS = {
     "manifold.hessian": lambda goal: manifold.hessian(lambda q: jq.distance_sq(q, goal), True)(ONE),
     "manifold.step": lambda goal: manifold.step(lambda t, q: pulled(q, goal), 0, ONE, 0.1, True),
     "optim.on_rotations": optax_update,
+    "optim.least_squares": lambda goal: jq.optim.least_squares(
+        lambda q, w: w * pulled(q, goal), ONE, True, float(goal[0])
+    ),
+    "optim.minimize": lambda goal: jq.optim.minimize(lambda q, y: jq.distance_sq(q, y), ONE, True, goal),
     "gradient of integrate_ode": jax.grad(
         lambda goal: jq.integrate_ode(lambda t, q: pulled(q, goal), ONE, [0, 1])[1, 1]
     ),
@@ -47,7 +51,7 @@ CALLS = {
 
 
 def test_every_wrapper_is_called_here():
-    assert set(CALLS) >= WRAPPERS - {"optim.least_squares", "optim.minimize"}
+    assert set(CALLS) >= WRAPPERS
 
 
 @pytest.mark.slow
@@ -90,6 +94,26 @@ def test_a_callback_keeps_its_own_custom_derivative():
         return jq.to_rotvec(jq.integrate_ode(lambda t, q: identity(x), ONE, [0, 1], method="exp")[1])[0]
 
     assert_close([jax.grad(angle)(X, slope)[0] for slope in (1.0, 3.0)], [1, 3])
+
+
+def test_a_custom_derivative_is_not_frozen_and_a_new_one_is_not_compiled():
+    def rate(t, q):
+        identity = jax.custom_vjp(lambda x: x)
+        identity.defvjp(lambda x: (x, None), lambda _, cotangent: (slope * cotangent,))
+        return identity(1 + q[1:])
+
+    def turned(q):
+        return jq.integrate_ode(rate, q, [0, 1], method="exp")[1, 1]
+
+    slopes = []
+    for slope in jnp.zeros(3), jnp.ones(3):  # noqa: B007
+        slopes.append(jax.grad(turned)(ONE))
+    assert_close(slopes[1], central_difference(turned, ONE), atol=1e-8)
+    assert abs(slopes[0][1] - slopes[1][1]) > 0.1
+    for _ in range(2):
+        with compilations() as compiled:
+            jq.integrate_ode(lambda t, q: jax.nn.relu(q[1:]), ONE, [0, 1], method="exp")
+    assert not compiled
 
 
 def test_no_tracer_stays_in_a_cache():

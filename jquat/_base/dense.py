@@ -1,0 +1,53 @@
+"""Linear algebra on whole arrays, for the solvers."""
+
+from collections.abc import Callable
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+dot = partial(jnp.matmul, precision="highest")
+
+
+def or_one(x: Array) -> Array:
+    return jnp.where(x > 0, x, 1)
+
+
+def norm(v: Array) -> Array:
+    """Return the length along the first axis, with no overflow or underflow."""
+    ones = jnp.ones(len(v), v.dtype)  # XLA compiles a product faster than a sum
+    size = dot(ones, jnp.abs(v))
+    return size * jnp.sqrt(dot(ones, (v / or_one(size)[None]) ** 2))
+
+
+def trust_region(matrix: Array, residuals: Array, radius: Array, eps: float) -> Callable[[Array], Array]:
+    """Return the map from r to the damped solution of r + matrix δ = 0. For `residuals`, |δ| is at most `radius`."""
+    left, singular, right = jnp.linalg.svd(jnp.nan_to_num(matrix), full_matrices=False)
+    singular = jnp.where(singular > 2 * eps * singular[0], singular, 0)
+
+    def solved(residuals: Array, damping: Array) -> Array:
+        return -singular * dot(residuals, left) / (or_one(singular) ** 2 + damping)
+
+    def improve(_: Array, damping: Array) -> Array:  # Newton's method on 1 / |δ|, which is nearly linear in the damping
+        step = solved(residuals, damping)
+        length = jnp.sqrt(square := dot(step, step))
+        rate = dot(step, step / (or_one(singular) ** 2 + damping)) / or_one(square)
+        return jnp.where(length > radius, damping + (length / radius - 1) / rate, damping)
+
+    damping = jax.lax.fori_loop(0, 8, improve, jnp.zeros_like(radius * singular[0]))
+    return lambda residuals: dot(solved(residuals, damping), right)
+
+
+@jax.custom_jvp
+def pseudoinverse(symmetric: Array, cutoff: Array) -> Array:
+    """Return `jnp.linalg.pinv`, whose own derivative fails for a `cutoff` that is traced."""
+    return jnp.linalg.pinv(symmetric, rtol=cutoff, hermitian=True)
+
+
+@pseudoinverse.defjvp
+def _pseudoinverse_jvp(primals: tuple[Array, Array], tangents: tuple[Array, Array]) -> tuple[Array, Array]:
+    inverse = pseudoinverse(*primals)
+    change = dot(inverse, tangents[0])
+    turning = dot(inverse, change - dot(dot(change, primals[0]), inverse))  # of the null space
+    return inverse, turning + turning.T - dot(change, inverse)

@@ -1,0 +1,55 @@
+"""Coordinates around a state: its tangent as one flat vector, which is what linear algebra needs."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.flatten_util import ravel_pytree
+
+from jquat._groups.group import Group
+from jquat._groups.kinds import each
+
+
+class Chart:
+    """Flat tangents for states like `x`, whose fixed leaves have been emptied by `moving`."""
+
+    def __init__(self, groups: Any, x: Any) -> None:
+        zeros = each("zero", groups, x)
+        self.groups, (self.zero, self.unravel) = groups, ravel_pytree(zeros)
+        pairs = zip(jax.tree.leaves(groups), jax.tree.leaves(zeros), strict=True)
+        self.is_angle = np.concatenate([np.resize(np.array(g.angles or False), zero.size) for g, zero in pairs])
+
+    def plus(self, x: Any, delta: Array) -> Any:
+        return each("plus", self.groups, x, self.unravel(delta))
+
+    def minus(self, target: Any, origin: Any) -> Array:
+        return ravel_pytree(each("minus", self.groups, target, origin))[0]
+
+    def change(self, x: Any, delta: Array) -> Any:
+        """Return plus(x, delta) - x to first order, for a normalised `x`. That is all that a first derivative needs."""
+        return each("plus_jacobian", self.groups, x, self.unravel(delta))
+
+    def magnitudes(self, x: Any) -> Array:
+        """Return the size that sets each number's rounding: 1 for an angle, and its own for a plain number."""
+        return jnp.where(self.is_angle, 1, jnp.abs(ravel_pytree(jax.tree.map(_own_size, self.groups, x))[0]))
+
+    def shared(self, sizes: Array) -> Array:
+        """Return `sizes` with the largest of each rotation's three for all three, since those have one unit."""
+        angles = np.flatnonzero(self.is_angle).reshape(-1, 3)
+        triples = np.arange(len(self.is_angle))[:, None].repeat(3, 1)
+        triples[angles] = angles[:, None]
+        return sizes[triples].max(-1) if angles.size else sizes
+
+
+def _own_size(group: Group, x: Array) -> Array:
+    """Return each of `x`'s plain numbers, laid out as a tangent. A pose's three get the largest of its position."""
+    members = group.recipe[1][0] if group.recipe else [group]
+    if group.size is None:
+        return x
+    sources, start = [], 0
+    for member in members:
+        sources += [start + (np.arange(3) if member.angles else np.zeros(3, int))] * (member.tangent_size or 1)
+        start += member.size or 1
+    return jnp.abs(x[..., np.array(sources, int).reshape(-1, 3)]).max(-1)

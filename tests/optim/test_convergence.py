@@ -1,0 +1,114 @@
+"""`converged` is true at a local minimum, and nowhere else."""
+
+from collections import Counter
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import jquat as jq
+from benchmarks import solver_problems, solvers
+from tests.optim.test_solvers import each_solver
+from tests.support import ONE, assert_close, assert_same_rotation, quats, scipy_of
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("group", solver_problems.GROUPS)
+def test_as_many_solved_as_by_scipy_and_no_false_claim(group):
+    counts = sum((solvers.count(family, 24) for family in solver_problems.GROUPS[group].values()), Counter())
+    for solver, dtype in solvers.OURS:
+        assert counts[f"{solver}, {dtype}", "false claims"] == 0, (solver, dtype)
+    assert counts["least_squares, float64", "solved"] >= counts["MINPACK, float64", "solved"]
+    assert counts["minimize, float64", "solved"] >= counts["BFGS, float64", "solved"]
+
+
+@each_solver
+def test_a_start_that_is_exactly_half_a_turn_off(solve, dtype):
+    def fit(seen):
+        return solve(lambda q, seen: jq.rotate(q, dtype(np.eye(3))) - seen, dtype(ONE), True, seen)
+
+    solution = jax.jit(jax.vmap(fit))(dtype([np.diag(2 * axis - 1) for axis in np.eye(3)]))
+    assert solution.converged.all()
+    assert_same_rotation(solution.x, np.eye(4)[1:])
+
+
+SADDLES = {  # the residuals, which are stationary at zero, and the least cost
+    "a product": (lambda x: x[:1] * x[1:] - 1, 0),
+    "a maximum": (lambda x: x * x - 1, 0),
+    "a ridge": (lambda x: jnp.stack([x[0] - 1, jnp.cos(x[1])]), 0),
+    "an inflection": (lambda x: jnp.stack([x[0], 1 + x[1] ** 3]), 0),
+    "the other inflection": (lambda x: jnp.stack([x[0], 1 - x[1] ** 3]), 0),
+    "a weak saddle": (lambda x: jnp.stack([x[0], x[1], 0.6 - x[1] ** 2]), 0.175),
+    "a minimum": (lambda x: x * x + 1, 1),
+}
+
+
+@each_solver
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SADDLES)
+def test_a_stationary_start_in_any_units(solve, name, dtype, rng):
+    residual, least = SADDLES[name]
+    units = dtype(10.0 ** np.array([[0, 0], [6, 6], [-6, -6], [6, -6], [-6, 6], [3, 0], [0, -3]]))
+    solution = jax.jit(jax.vmap(lambda u: solve(lambda x, _: residual(x / u), 0 * u, False)))(units)
+    assert_close(solution.cost, least)
+    assert solution.converged.all()
+
+
+@each_solver
+def test_a_trial_that_gives_nan_is_shortened(solve, dtype):
+    solution = solve(lambda x, _: jnp.log(x), dtype(10), False)
+    assert solution.converged
+    assert solution.steps <= 20
+    assert_close(solution.x, 1)
+
+
+@each_solver
+@pytest.mark.slow
+@pytest.mark.parametrize("residual", [lambda x: jnp.where(x > 1, jnp.nan, x - 2), lambda x: 1 + 1 / (1 + x * x)])
+def test_a_slope_that_ends_in_nan_or_never_ends_is_no_minimum(solve, residual, dtype):
+    assert not solve(lambda x, _: residual(x), dtype(0.5), False).converged
+
+
+def test_a_loss_with_no_lower_bound(dtype):
+    solution = jax.vmap(
+        lambda c: jq.optim.minimize(lambda x, _: x[0] ** 2 - c[0] * x[1] ** 2 - c[1] * x[1], 0 * c, False)
+    )
+    assert not solution(dtype(np.eye(2))).converged.any()
+
+
+def test_rosenbrock():
+    solution = jq.optim.least_squares(solver_problems.CLASSIC["Rosenbrock"].residual, np.array([-1.2, 1]), False)
+    assert solution.converged
+    assert solution.steps <= 25
+    assert_close(solution.x, 1)
+
+
+def test_a_linear_problem_takes_at_most_five_steps(dtype, rng):
+    matrices = rng.normal(size=(100, 50, 5)) * 10 ** rng.uniform(-6, 6, (100, 1, 5))
+    matrices[50:, :, 1] = matrices[50:, :, 0] * (1 + 0.01 * rng.normal(size=(50, 50)))
+    truth = rng.normal(size=(100, 5)) / np.linalg.norm(matrices, axis=1)
+    y = np.einsum("bij,bj->bi", matrices, truth) + rng.choice([0, 1e-3, 1], (100, 1)) * rng.normal(size=(100, 50))
+    starts = truth * rng.choice([0, -1, 1e3], (100, 1))
+    fit = jax.jit(jax.vmap(lambda a, y, x: jq.optim.least_squares(lambda x, _: a @ x - y, x, False)))
+    solution = fit(dtype(matrices), dtype(y), dtype(starts))
+    assert solution.converged.all()
+    assert solution.steps.max() <= 5
+    unit = matrices / np.linalg.norm(matrices, axis=1, keepdims=True)
+    best = np.einsum("bij,bj->bi", unit @ np.linalg.pinv(unit), y)
+    assert_close(dtype(np.einsum("bij,bj->bi", matrices, solution.x)), best, atol=np.finfo(dtype).eps ** 0.5)
+
+
+@pytest.mark.slow
+def test_three_thousand_unknowns(dtype, rng):
+    measured = dtype(quats(rng, 1) + 0.1 * rng.normal(size=(1000, 4)))
+
+    def loss(q, _):
+        return jq.distance_sq(q, measured).sum() + 3 * jq.distance_sq(q[1:], q[:-1]).sum()
+
+    solution = jq.optim.minimize(loss, jq.identity(1000, dtype), True)
+    assert solution.converged
+    q, pull = scipy_of(solution.x), np.zeros((1001, 3))
+    pull[1:-1] = 3 * (q[:-1].inv() * q[1:]).as_rotvec()
+    tolerance = 13 * np.finfo(dtype).eps ** 0.5  # a minimum is placed to about √eps, and the curvature is up to 13
+    assert_close(dtype((q.inv() * scipy_of(measured)).as_rotvec()), -np.diff(pull, axis=0), atol=tolerance)
