@@ -48,6 +48,7 @@ nav:
       - choosing.md
       - states.md
       - control.md
+      - optimal_control.md
       - nan.md
       - scale.md
       - recipes.md
@@ -76,6 +77,7 @@ nav:
       - experiments/geometry.md
       - experiments/spline_fit.md
       - experiments/slew.md
+      - experiments/fastest_slew.md
       - experiments/quadrotor.md
       - experiments/learned_control.md
       - experiments/mjx_at_rest.md

@@ -13,12 +13,12 @@ import numpy as np
 from tabulate import tabulate
 from tqdm import tqdm
 
-from benchmarks import accuracy, costs, figures, solver_costs, solvers, speed
+from benchmarks import accuracy, control, costs, figures, solver_costs, solvers, speed
 from benchmarks.libraries import Library, load
 from benchmarks.work import KERNELS, OTHERS, PROGRAMS, Work
 from experiments.common.report import publishing
 
-PARTS = ["programs", "kernels", "others", "costs", "solvers", "accuracy"]
+PARTS = ["programs", "kernels", "others", "costs", "solvers", "control", "accuracy"]
 
 
 def table(title: str, rows: Iterable[Mapping[str, Any]]) -> str:
@@ -83,6 +83,9 @@ def main() -> None:
         results["solvers"], results["solver_costs"] = solvers.table(), solver_costs.table()
         text += table("Problems solved / false claims of convergence", results["solvers"])
         text += table("The solvers' times, in float32", results["solver_costs"])
+    if "control" in args.parts:
+        results["control"] = control.tables()
+        text += "".join(table(title, rows) for title, rows in results["control"].items())
     if "accuracy" in args.parts:
         errors = accuracy.errors(libraries)
         orders = ["value", "1st", "2nd", "3rd"]

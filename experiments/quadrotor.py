@@ -1,18 +1,15 @@
-"""Bring a tumbling quadrotor back to hover from any attitude, and fly a flip, by iLQR on the error state."""
+"""Bring a tumbling quadrotor back to hover from any attitude, and fly a flip, by optimal control."""
 
 import time
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from tqdm import trange
 
 import jquat as jq
-from experiments import ilqr
 from experiments.common.report import argument_parser, publishing
 from experiments.figures import quadrotor as figures
 
@@ -28,21 +25,30 @@ STATE = jq.manifold.concat(3, "rotation", 6)  # position, attitude, velocity, bo
 HOVER = np.eye(13)[3]
 # The factors on the error in each of those four, and on the thrusts.
 RUNNING, FINAL, FLIPPING, EFFORT = (1, 0.5, 0.3, 0.1), (30, 30, 10, 10), (0.3, 10, 0.1, 0.5), 0.3
-# Under the hover input a tumbling body falls tens of metres, where the linearisation is of no use. So the first
-# iterations only stop the tumble, the next also level the body, and then the position comes in by degrees.
-# Each stage says how much the four errors count, and its number of iterations.
-WARM_UP = ((0, 0, 0, 5), 5), ((0, 1, 0, 1), 10), ((0.01, 1, 0.03, 1), 5), ((0.1, 1, 0.2, 1), 5)
 NEAR_METRES, NEAR_DEGREES = 0.05, 2.0
 
 
-def dynamics(x: Array, thrusts: Array) -> Array:
+def dynamics(x: Array, thrusts: Array, _: Array) -> Array:
     moved = jq.rigid_body.free_step(x[:7], x[7:], MIXER @ thrusts, MASS, INERTIA, DT, gravity=[0, 0, -GRAVITY])
     return jnp.concatenate(moved)
 
 
-def residual(x: Array, thrusts: Array, goal: tuple[Array, Array]) -> Array:
-    target, factors = goal
-    return jnp.concatenate([factors * jq.manifold.minus(x, target, STATE), EFFORT * (thrusts - HOVER_THRUST)])
+def optimise(start: Array, targets: Array, factors: Array, most_iterations: int) -> jq.optim.Plan:
+    """Return the flight from `start`. The only guess is the hover thrust."""
+
+    def error(x: Array, t: Any) -> Array:
+        return jnp.sum((factors[t] * jq.manifold.minus(x, targets[t], STATE)) ** 2) / 2
+
+    return jq.optim.trajectory(
+        dynamics,
+        lambda x, thrusts, t: error(x, t) + jnp.sum((EFFORT * (thrusts - HOVER_THRUST)) ** 2) / 2,
+        start,
+        jnp.full((STEPS, 4), HOVER_THRUST, start.dtype),
+        STATE,
+        final_cost=lambda x: error(x, STEPS),
+        bounds=(0, MAX_THRUST),
+        max_steps=most_iterations,
+    )
 
 
 def random_starts(count: int, seed: int) -> np.ndarray:
@@ -66,28 +72,10 @@ def goals(flip: bool) -> tuple[np.ndarray, np.ndarray]:
     return targets, factors.repeat(3, axis=1)
 
 
-def optimise(starts: np.ndarray, all_goals: Any, most_iterations: int) -> tuple[ilqr.Iterate, float]:
-    """Solve every problem in one `vmap`, from the hover input. Return the solutions and the seconds per iteration."""
-    problem = ilqr.Problem(dynamics, residual, STATE, 0.0, MAX_THRUST)
-    start, improve = (jax.jit(jax.vmap(partial(step, problem))) for step in (ilqr.start, ilqr.improve))
-    inputs, iterations, seconds = np.full((len(starts), STEPS, 4), HOVER_THRUST, np.float32), 0, []
-    for emphasis, count in (*WARM_UP, ((1, 1, 1, 1), most_iterations)):
-        staged = all_goals[0], all_goals[1] * np.array(emphasis, np.float32).repeat(3)
-        now = start(starts, inputs, staged)
-        for _ in trange(count, desc="iLQR", leave=False, disable=None):
-            began = time.perf_counter()
-            now = jax.device_get(improve(jax.device_get(now), staged))
-            seconds.append(time.perf_counter() - began)
-            if now.done.all():
-                break
-        inputs, iterations = now.inputs, iterations + now.iterations
-    return now._replace(iterations=iterations), float(np.median(seconds))
-
-
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argument_parser("quadrotor", __doc__)
     parser.add_argument("--starts", type=int, default=100, help="how many to recover (default: %(default)s)")
-    parser.add_argument("--iterations", type=int, default=100, help="after the warm-up (default: %(default)s)")
+    parser.add_argument("--iterations", type=int, default=100, help="the most for each (default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0, help="of the starts (default: %(default)s)")
     args = parser.parse_args(argv)
     if args.starts < 2 or args.iterations < 1 or args.seed < 0:
@@ -95,8 +83,12 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     starts = np.r_[random_starts(args.starts, args.seed), [HOVER]]  # the flip comes last
     all_goals = jax.tree.map(lambda *each: np.array(each, np.float32), *[goals(False)] * args.starts, goals(True))
+    problems = starts.astype(np.float32), *all_goals, args.iterations
     with jax.default_matmul_precision("highest"):
-        solved, seconds = optimise(starts.astype(np.float32), all_goals, args.iterations)
+        solve = jax.jit(jax.vmap(optimise, (0, 0, 0, None))).lower(*problems).compile()
+    began = time.perf_counter()
+    solved = jax.device_get(solve(*problems))
+    seconds = (time.perf_counter() - began) / solved.steps.max()
 
     metres = np.linalg.norm(solved.states[:, -1, :3], axis=1)
     degrees = np.degrees(jq.angle(solved.states[:, -1, 3:7]))
@@ -108,14 +100,14 @@ def main(argv: Sequence[str] | None = None) -> None:
         "recoveries": {
             "starts": starts[:-1],
             "thrusts": solved.inputs[:-1],
-            "iterations": solved.iterations[:-1],
-            "converged": solved.done[:-1],
+            "iterations": solved.steps[:-1],
+            "converged": solved.converged[:-1],
             "miss_m": metres[:-1],
             "miss_deg": degrees[:-1],
         },
         "flip": {
             "thrusts": solved.inputs[-1],
-            "iterations": solved.iterations[-1],
+            "iterations": solved.steps[-1],
             "turn_deg": np.degrees(turns.sum()),
             "largest_step_rad": turns.max(),
             "arrived": arrived[-1],

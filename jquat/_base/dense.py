@@ -7,7 +7,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._base.vectors import total
+
 dot = partial(jnp.matmul, precision="highest")
+_SMALL = 24
 
 
 def or_one(x: Array) -> Array:
@@ -19,6 +22,19 @@ def norm(v: Array) -> Array:
     ones = jnp.ones(len(v), v.dtype)  # XLA compiles a product faster than a sum
     size = dot(ones, jnp.abs(v))
     return size * jnp.sqrt(dot(ones, (v / or_one(size)[None]) ** 2))
+
+
+def small_product(a: Array, b: Array) -> Array:
+    """Return a @ b. Written out, a small product fuses with its neighbours, where a library call would cost more."""
+    if a.shape[-1] > _SMALL or a.shape[-1] == 0:
+        return dot(a, b)
+    if a.ndim == 2:
+        return (a[:, :, None] * b[None]).sum(1)
+    return total(a[..., :, k, None] * b[..., None, k, :] for k in range(a.shape[-1]))  # a batch of sums is slow
+
+
+def apply(matrix: Array, vector: Array) -> Array:
+    return small_product(matrix, vector[..., None])[..., 0]
 
 
 def trust_region(matrix: Array, residuals: Array, radius: Array, eps: float) -> Callable[[Array], Array]:

@@ -76,6 +76,21 @@ def invalidated_whole(valid: Array, function: Callable[[Any], Tree], arguments: 
     return jax.tree.map(lambda result: invalidated(valid, result, causes), results)
 
 
+def underivable(values: Tree, cause: Array) -> Tree:
+    """Return `values`, whose derivative is not known. A loss that uses them gives `cause` a NaN gradient."""
+    link = _as_zero(cause)
+    return jax.tree.map(lambda value: _with_nan_slope(value, link), values)
+
+
+@jax.custom_jvp
+def _nan_slope(zero: Array) -> Array:
+    return zero
+
+
+_nan_slope.defjvps(lambda tangent, *_: tangent * jnp.nan)
+_with_nan_slope = nan_safe(lambda value, zero: value + _nan_slope(zero))
+
+
 def _total(x: Array, like: Array) -> Array:
     """Return the sum of `x`, in `shard_map` also over the devices between which it varies and `like` does not."""
     axes = jax.typeof(x).manual_axis_type.varying - jax.typeof(like).manual_axis_type.varying

@@ -52,7 +52,11 @@ def converge(update: Callable[[Vector], tuple[Vector, Array]], start: Vector) ->
 
 
 def loop_while(unfinished: Callable[[Tree], Array], advance: Callable[[Tree], Tree], start: Tree, like: Array) -> Tree:
-    """Run `lax.while_loop`. Under a mesh, all of `start` first joins it, and varies between devices as `like` does."""
-    if jax.sharding.get_abstract_mesh().axis_names:
-        start = jax.tree.map(lambda x: jnp.where(jnp.zeros_like(like.sum(), bool), x, x), start)
-    return jax.lax.while_loop(unfinished, advance, start)
+    return jax.lax.while_loop(unfinished, advance, varying_like(start, like))
+
+
+def varying_like(values: Tree, like: Array) -> Tree:
+    """Return `values` on the present mesh, and in `shard_map` varying between devices as `like` does."""
+    if not jax.sharding.get_abstract_mesh().axis_names:
+        return values
+    return jax.tree.map(lambda x: jnp.where(jnp.zeros_like(like.sum(), bool), x, x), values)

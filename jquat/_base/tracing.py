@@ -52,8 +52,11 @@ class Traced:
         """Return zeros with the types of the results."""
         if jax.sharding.get_abstract_mesh().manual_axes:  # where a type also says on which devices a value varies
             return jax.tree.map(jnp.zeros_like, jax.lax.stop_gradient(self)(*args))
-        zeros = [jnp.zeros(x.aval.shape, x.aval.dtype) for x in self.program.jaxpr.outvars]
-        return jax.tree.unflatten(self.program.results, zeros)
+        return jax.tree.map(lambda x: jnp.zeros(x.shape, x.dtype), self.shapes)
+
+    @property
+    def shapes(self) -> Any:
+        return jax.tree.unflatten(self.program.results, [x.aval for x in self.program.jaxpr.outvars])
 
 
 def scalars_as_arrays(args: Any) -> Any:
@@ -61,11 +64,11 @@ def scalars_as_arrays(args: Any) -> Any:
     return jax.tree.map(lambda x: jnp.asarray(x) if _is_float(x) and np.ndim(x) == 0 else x, args)
 
 
-def traced(function: Callable[..., Any], *args: Any) -> tuple[Traced, Any]:
-    """Return `function` as it is now, and the shapes of its results."""
+def traced(function: Callable[..., Any], *args: Any) -> Traced:
+    """Return `function` as it is now."""
     closed, shapes = jax.make_jaxpr(lambda *args: function(*args), return_shape=True)(*args)  # JAX caches by function
     jaxpr = closed.jaxpr.replace(constvars=[], invars=[*closed.jaxpr.constvars, *closed.jaxpr.invars])
-    return Traced(list(closed.consts), _Program(jaxpr, jax.tree.structure(shapes))), shapes
+    return Traced(list(closed.consts), _Program(jaxpr, jax.tree.structure(shapes)))
 
 
 def _backward_pass(jaxpr: Jaxpr) -> Any:

@@ -9,15 +9,16 @@ from jax import Array
 from jax.flatten_util import ravel_pytree
 
 from jquat._groups.group import Group
-from jquat._groups.kinds import each
+from jquat._groups.kinds import each, moving
 
 
 class Chart:
-    """Flat tangents for states like `x`, whose fixed leaves have been emptied by `moving`."""
+    """Flat tangents for states like `x`."""
 
     def __init__(self, groups: Any, x: Any) -> None:
-        zeros = each("zero", groups, x)
+        zeros = each("zero", groups, moving(groups, x))
         self.groups, (self.zero, self.unravel) = groups, ravel_pytree(zeros)
+        self.sizes = [zero.size for zero in jax.tree.leaves(zeros)]  # of each leaf's tangent
         pairs = zip(jax.tree.leaves(groups), jax.tree.leaves(zeros), strict=True)
         self.is_angle = np.concatenate([np.resize(np.array(g.angles or False), zero.size) for g, zero in pairs])
 
@@ -25,7 +26,7 @@ class Chart:
         return each("plus", self.groups, x, self.unravel(delta))
 
     def minus(self, target: Any, origin: Any) -> Array:
-        return ravel_pytree(each("minus", self.groups, target, origin))[0]
+        return ravel_pytree(each("minus", self.groups, moving(self.groups, target), moving(self.groups, origin)))[0]
 
     def change(self, x: Any, delta: Array) -> Any:
         """Return plus(x, delta) - x to first order, for a normalised `x`. That is all that a first derivative needs."""

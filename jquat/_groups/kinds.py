@@ -30,7 +30,7 @@ def groups_of(name: str, x: Any, kinds: Any, kinds_name: str = "kinds") -> Any:
 
         return jax.tree.map_with_path(on_leaf, branch)
 
-    return jax.tree.map_with_path(on_branch, kinds, _up_to(kinds_name, kinds, name, x))
+    return jax.tree.map_with_path(on_branch, kinds, up_to(kinds_name, kinds, name, x))
 
 
 def as_state(name: str, x: Any, kinds: Any, kinds_name: str = "kinds") -> tuple[Any, Any]:
@@ -45,7 +45,7 @@ def as_state(name: str, x: Any, kinds: Any, kinds_name: str = "kinds") -> tuple[
     def on_leaf(path: Any, group: Group, leaf: Any) -> Any:
         return leaf if group == FIXED else float_array(name + keystr(path), leaf)
 
-    x = jax.tree.map_with_path(on_branch, kinds, _up_to(kinds_name, kinds, name, x))
+    x = jax.tree.map_with_path(on_branch, kinds, up_to(kinds_name, kinds, name, x))
     groups = groups_of(name, x, kinds, kinds_name)
     return jax.tree.map_with_path(on_leaf, groups, x), groups
 
@@ -82,7 +82,7 @@ def matching(name: str, other: Any, x_name: str, x: Any, groups: Any, *, tangent
             raise BadValue(f"{label} has shape {array.shape}, but needs {wanted}, or leading axes that broadcast")
         return array
 
-    return jax.tree.map_with_path(on_leaf, groups, x, moving(groups, x), _up_to(x_name, groups, name, other))
+    return jax.tree.map_with_path(on_leaf, groups, x, moving(groups, x), up_to(x_name, groups, name, other))
 
 
 def each(operation: str, groups: Any, *trees: Any) -> Any:
@@ -113,7 +113,7 @@ def _group(name: str, kind: Any) -> Group:
     )
 
 
-def _up_to(prefix_name: str, prefix: Any, name: str, tree: Any) -> Any:
+def up_to(prefix_name: str, prefix: Any, name: str, tree: Any) -> Any:
     """Return `tree` if it has the structure of `prefix`, or else name the first leaf that only one of them has."""
     try:
         jax.tree.map(lambda *_: None, prefix, tree)

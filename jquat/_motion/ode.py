@@ -32,11 +32,11 @@ def integrate_ode(
         return jnp.asarray(conform({"q": Shape((4,)), "rate(t, q)": Shape((3,))}, arrays)["rate(t, q)"], q.dtype)
 
     q, t = q0.array(), jnp.asarray(times.reading)[0]
-    field, _ = traced(checked, t, q)
+    field = traced(checked, t, q)
     # The rate may bring batch axes or a sharding, which later attitudes have too.
     start = _like_later_steps(field, t, q)
     if jax.typeof(start) != jax.typeof(q):
-        field, _ = traced(checked, t, start)
+        field = traced(checked, t, start)
     return _solve(field, start, times, method, ROTATION if frame == "body" else WORLD_ROTATION)
 
 

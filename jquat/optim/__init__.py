@@ -1,7 +1,8 @@
-"""Optimisers for states that hold rotations and poses: a wrapper for optax, and second-order solvers."""
+"""Optimisers for states that hold rotations and poses: a wrapper for optax, second-order solvers, and optimal control."""
 
 from jquat.optim._on_rotations import on_rotations
 from jquat.optim._robust import robust
 from jquat.optim._solvers import Solution, least_squares, minimize
+from jquat.optim._trajectory import Plan, trajectory
 
-__all__ = ["on_rotations", "least_squares", "minimize", "robust", "Solution"]
+__all__ = ["on_rotations", "least_squares", "minimize", "robust", "trajectory", "Solution", "Plan"]

@@ -13,7 +13,7 @@ from jquat._arguments.contract import require_choice
 from jquat._arguments.errors import BadValue, naming_errors
 from jquat._arguments.types import Mode
 from jquat._base.broadcasting import replicated
-from jquat._base.tracing import Traced, scalars_as_arrays
+from jquat._base.tracing import Traced, scalars_as_arrays, traced
 from jquat._base.vectors import where
 from jquat._groups.flat import Flat
 from jquat.optim import _lbfgs, _levenberg_marquardt
@@ -84,8 +84,12 @@ def minimize(
 
 def _solve(source: Any, checked: Any, x0: Any, kinds: Any, args: Any, mode: Mode, max_steps: int | None) -> Solution:
     state, args = Flat("x0", x0, kinds), scalars_as_arrays(args)
-    (function,), (x,) = state.traced([lambda x: checked(source(state.whole(x), args))], state.leaves)
-    x, *outcome = _search(function, x, state.groups, mode, 2**30 if max_steps is None else max_steps)
+
+    def function(x: list[Array]) -> Array:
+        return checked(source(state.whole(x), args))
+
+    x = state.varying([function], [state.leaves], state.leaves)
+    x, *outcome = _search(traced(function, x), x, state.groups, mode, 2**30 if max_steps is None else max_steps)
     return Solution(state.as_given(x), *outcome)
 
 

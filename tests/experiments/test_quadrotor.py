@@ -16,14 +16,17 @@ def results(tmp_path_factory):
     return json.loads((out / "results.json").read_text())
 
 
-def test_at_least_97_of_100_recover_within_the_limits(results):
+def test_at_least_99_of_100_recover_within_the_limits(results):
     recoveries = {key: np.array(value) for key, value in results["recoveries"].items()}
     arrived = (recoveries["miss_m"] <= 0.05) & (recoveries["miss_deg"] <= 2)
-    assert results["successes"] == arrived.sum() >= 97
+    assert results["successes"] == arrived.sum() >= 99
+    assert recoveries["converged"].sum() >= 99
+    assert np.median(recoveries["iterations"]) <= 20
     assert arrived[:2].all()
     assert scipy_of(recoveries["starts"][:2, 3:7]).magnitude().tolist() == [0, np.pi]
     np.testing.assert_allclose(recoveries["thrusts"][0], quadrotor.HOVER_THRUST, atol=1e-5)
-    assert (recoveries["thrusts"].min(), recoveries["thrusts"].max()) == (0, quadrotor.MAX_THRUST)
+    assert 0 <= recoveries["thrusts"].min() < 1e-5  # an interior-point method ends just inside a bound
+    assert 0 <= quadrotor.MAX_THRUST - recoveries["thrusts"].max() < 1e-5
 
 
 def test_the_flips_thrusts_turn_the_body_once_under_scipys_integrator(results):

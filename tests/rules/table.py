@@ -315,7 +315,7 @@ WRAPPERS = {
     "uniform_grid",
     "mju.qpos_kind",
     *(f"manifold.{name}" for name in jq.manifold.__all__),
-    *(f"optim.{name}" for name in ("on_rotations", "least_squares", "minimize")),
+    *(f"optim.{name}" for name in ("on_rotations", "least_squares", "minimize", "trajectory")),
 }
 
 

@@ -43,6 +43,14 @@ CALLS = {
     "optim.least_squares": lambda goal: jq.optim.least_squares(
         lambda q, w: w * pulled(q, goal), ONE, True, float(goal[0])
     ),
+    "optim.trajectory": lambda goal: jq.optim.trajectory(
+        lambda x, u, t: x + u,
+        lambda x, u, t: u @ u + x @ goal,
+        goal,
+        np.zeros((2, 4)),
+        False,
+        bounds=(-1, float(goal[0])),
+    ),
     "optim.minimize": lambda goal: jq.optim.minimize(lambda q, y: jq.distance_sq(q, y), ONE, True, goal),
     "gradient of integrate_ode": jax.grad(
         lambda goal: jq.integrate_ode(lambda t, q: pulled(q, goal), ONE, [0, 1])[1, 1]
