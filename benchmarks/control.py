@@ -25,7 +25,7 @@ from benchmarks.solver_costs import compile_time
 from benchmarks.timing import seconds
 
 Outcome = tuple[bool, int, float]  # whether it converged, its iterations and its cost
-OPTIONS = {
+OPTIONS: dict[str, Any] = {
     "ipopt": {"ipopt": {"tol": 1e-8, "max_iter": 256, "print_level": 0, "sb": "yes"}},
     "fatrop": {"fatrop": {"tol": 1e-8, "max_iter": 256, "print_level": 0}, "structure_detection": "auto"},
 }
@@ -97,10 +97,10 @@ def by_casadi(problem: Problem, solver: str, horizon: int) -> Callable[[np.ndarr
 
 def race(problem: Problem, data: np.ndarray, guesses: np.ndarray, count: int) -> list[dict[str, Any]]:
     """Solve `count` of the draws one by one, with the solvers taking turns, and then all of them in one `vmap`."""
-    compiled, waits = compile_time(partial(by_jquat, problem), data[0], guesses[0])
+    compiled, wait = compile_time(partial(by_jquat, problem), data[0], guesses[0])
     solvers, waits = (
         {"jquat": lambda *draw: ((plan := compiled(*draw)).converged, plan.steps, plan.cost)},
-        {"jquat": waits},
+        {"jquat": wait},
     )
     for name in "IPOPT", "Fatrop":
         start = time.perf_counter()

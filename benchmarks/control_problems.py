@@ -1,4 +1,4 @@
-"""Two optimal-control problems. A state is an attitude, a rate and a few more numbers, and a step is RK4 on them all."""
+"""Two optimal-control problems. A state is an attitude, a rate and a few more numbers. A step is RK4 on all."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple

@@ -34,7 +34,7 @@ def dynamics(x: Array, thrusts: Array, _: Array) -> Array:
 
 
 def optimise(start: Array, targets: Array, factors: Array, most_iterations: int) -> jq.optim.Plan:
-    """Return the flight from `start`. The only guess is the hover thrust."""
+    """Return the flight from `start`. The guess is the hover thrust, along the targets."""
 
     def error(x: Array, t: Any) -> Array:
         return jnp.sum((factors[t] * jq.manifold.minus(x, targets[t], STATE)) ** 2) / 2
@@ -47,6 +47,7 @@ def optimise(start: Array, targets: Array, factors: Array, most_iterations: int)
         STATE,
         final_cost=lambda x: error(x, STEPS),
         bounds=(0, MAX_THRUST),
+        states=targets,
         max_steps=most_iterations,
     )
 

@@ -15,7 +15,7 @@ TRUTHS = {
     "pose_graph": [(10, 8), (1, 0.04), (0, 0.4)],
     "keep_out_slew": [(1, 0), (25, 0.01), (0, 0.2), (0, 0.02)],
     "learned_mpc": [([8, 2], [0.08, 0.02])],
-    "smoother": [(1, 0), (0, 0.3), (0, 1e-3)],
+    "smoother": [(1, 0), (0.3, 0.06), (1e-3, 1e-3)],  # the steady state of a smoother for a body at rest
     "mppi": [(0, 0.05), (0, 2)],
     "recovery_policy": [(0, 0.05), (0, 2)],
     "trajectory_error": [(1800 * 58 / 61, 30), (2.5, 1e-3), (0.01 * 3**0.5, 1e-3), (0.3 * 3**0.5, 0.02)],

@@ -43,9 +43,9 @@ def train(log_weights, state, expert):
     return optax.apply_updates(log_weights, updates), state, inputs
 
 
-optimizer, log_weights = optax.adam(optax.cosine_decay_schedule(0.2, 150), b1=0.8), jnp.zeros(2)
+optimizer, log_weights = optax.adam(optax.cosine_decay_schedule(0.1, 300), b2=0.9), jnp.zeros(2)
 state = optimizer.init(log_weights)
 *_, expert = train(jnp.log(jnp.array([8.0, 2.0])), state, jnp.zeros((STEPS, 3)))
-for _ in range(150):
+for _ in range(300):
     log_weights, state, _ = train(log_weights, state, expert)
 print("weights learned, where the expert's are 8 and 2:", jnp.exp(log_weights))

@@ -10,7 +10,7 @@ GYRO_NOISE, DRIFT, ATTITUDE_NOISE = 0.01, 1e-4, 0.02  # rad/s, rad/s in a step, 
 
 random, times = np.random.default_rng(0), DT * np.arange(COUNT)[:, None]
 rate = np.sin(times * [0.7, 1.1, 0.4] + [0, 1, 2])
-bias = [0.05, -0.03, 0.02] + np.cumsum(random.normal(0, DRIFT, (COUNT, 3)), 0)
+bias = np.array([0.05, -0.03, 0.02]) + np.cumsum(random.normal(0, DRIFT, (COUNT, 3)), 0)
 truth = jq.integrate(jq.from_rotvec([1.0, -2.0, 0.5]), rate, DT)
 gyro = jnp.asarray(rate + bias + random.normal(0, GYRO_NOISE, (COUNT, 3)))
 measured = jq.plus(truth[::EVERY], random.normal(0, ATTITUDE_NOISE, (COUNT // EVERY + 1, 3)))

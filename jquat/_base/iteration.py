@@ -59,4 +59,10 @@ def varying_like(values: Tree, like: Array) -> Tree:
     """Return `values` on the present mesh, and in `shard_map` varying between devices as `like` does."""
     if not jax.sharding.get_abstract_mesh().axis_names:
         return values
-    return jax.tree.map(lambda x: jnp.where(jnp.zeros_like(like.sum(), bool), x, x), values)
+
+    def joined(x: Array) -> Array:
+        x = jnp.where(jnp.zeros((), bool), x, x)
+        axes = jax.typeof(like).manual_axis_type.varying - jax.typeof(x).manual_axis_type.varying
+        return jax.lax.pcast(x, tuple(axes), to="varying") if axes else x
+
+    return jax.tree.map(joined, values)

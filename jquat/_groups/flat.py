@@ -53,7 +53,7 @@ class Flat:
     def varying(self, functions: Sequence[Callable[..., Any]], args: Any, unknowns: Any) -> Any:
         """In `shard_map`, make `unknowns` vary between devices as any of them, or any result of `functions`, does."""
         if not jax.sharding.get_abstract_mesh().manual_axes:
-            return unknowns
+            return varying_like(unknowns, self.leaves[0])
         values = jax.tree.leaves([unknowns, *(function(*args) for function in functions)])
         floats = (x for x in values if jnp.issubdtype(x.dtype, jnp.floating))
         return varying_like(unknowns, jnp.asarray(sum(jnp.zeros_like(x.sum(), int) for x in floats)))

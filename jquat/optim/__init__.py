@@ -1,4 +1,4 @@
-"""Optimisers for states that hold rotations and poses: a wrapper for optax, second-order solvers, and optimal control."""
+"""Optimisers for states with rotations and poses: a wrapper for optax, second-order solvers, and optimal control."""
 
 from jquat.optim._on_rotations import on_rotations
 from jquat.optim._robust import robust

@@ -4,7 +4,7 @@ Each unknown is measured by the largest norm that its column of the Jacobian has
 The residual is evaluated in one place, for the start, the nudge and each trial, so that it is compiled once.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import jax.numpy as jnp
 from jax import Array
@@ -74,11 +74,25 @@ def descend(problem: Problem, start: End, check: Array, max_steps: Array) -> End
             *_step(problem, fit, or_one(scales), sizes, radius, state.delta, jnp.where(finite & ~starting, bend, 0)),
         )
         blocked = ~starting & jnp.where(ratio < 0.25, ~finite, state.blocked & (plan[2] > radius / 2))
-        plan = where(jnp.where(first, check > 0, starting & ~accepted), (jnp.inf, nudge, 0.0, 1.0), plan)
+        radius, delta, length, expected = where(
+            jnp.where(first, check > 0, starting & ~accepted), cast(Any, (jnp.inf, nudge, 0.0, 1.0)), plan
+        )
         columns, slopes = fit.norms[:-1], jnp.abs(dot(fit.direction, fit.table)[:-1])
         flat = (columns * fit.magnitudes < eps**0.5 * fit.norms[-1]) & (fit.magnitudes > 0) & (slopes > 0.01 * columns)
         flat = jnp.where(columns > 0, flat, state.flat)  # on a plateau, the column may underflow
-        return _State(fit, scales, sizes, *plan, state.steps + 1, blocked, state.turned | (finite & turned), flat)
+        return _State(
+            fit,
+            scales,
+            sizes,
+            radius,
+            delta,
+            length,
+            expected,
+            state.steps + 1,
+            blocked,
+            state.turned | (finite & turned),
+            flat,
+        )
 
     zero, one, padded = chart.zero, jnp.ones_like(start.cost), jnp.pad(chart.zero, (0, 1))
     blank = _Fit(start.x, zero, jnp.outer(problem.like, padded), padded, problem.like)
@@ -122,7 +136,7 @@ def _compare(old: _Fit, new: _Fit, delta: Array, eps: float) -> tuple[Array, Arr
 
 
 def _step(problem: Problem, fit: _Fit, scales: Array, sizes: Array, radius: Array, last: Array, bend: Array) -> Any:
-    """Return the best δ for the linear model with |scales δ| ≤ radius, that length, and the fraction of the cost that it removes."""
+    """Return the best δ for the linear model with |scales δ| ≤ radius, that length, and its expected gain."""
     size, jacobian = or_one(fit.norms[-1]), fit.table[:, :-1] / scales[None]
     units, solve = size / scales, trust_region(jacobian, fit.direction, radius / size, problem.eps)
     step = solve(fit.direction)

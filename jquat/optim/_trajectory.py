@@ -159,8 +159,8 @@ def _limits(bounds: Any, inputs: Array) -> tuple[Array, ...]:
         if not broadcasts_to(limit.shape, inputs.shape):
             raise BadValue(f"bounds has shape {limit.shape}, but needs to broadcast to the inputs' {inputs.shape}")
     with suppress(jax.errors.TracerArrayConversionError):  # traced bounds that cross give NaN
-        low, high = map(np.asarray, given)
-        if not np.all((low <= high) & (low < np.inf) & (high > -np.inf)):
+        lows, highs = map(np.asarray, given)
+        if not np.all((lows <= highs) & (lows < np.inf) & (highs > -np.inf)):
             raise BadValue("bounds are crossed or NaN, but need low ≤ high")
     low, high = (jnp.broadcast_to(with_rank(replicated(jnp.asarray(x, inputs.dtype)), 2), inputs.shape) for x in given)
     return invalidated(low <= high, (low, high))

@@ -1,8 +1,8 @@
 """The rows' slacks and multipliers, and what they add to a Newton step.
 
 Each inequality c ≤ 0 becomes c + s = 0, with a slack s > 0 that the barrier -μ log s keeps positive. All rows but the
-bounds are soft: a step may leave a residual in proportion to the change in the row's multiplier. So a linearisation that
-cannot be met still gives a step, and the solution is the same.
+bounds are soft: a step may leave a residual in proportion to the change in the row's multiplier. So a linearisation
+that cannot be met still gives a step, and the solution is the same.
 """
 
 from typing import NamedTuple

@@ -1,7 +1,7 @@
 """How a plan moves with its problem: so that the conditions of optimality keep holding.
 
-That is one more linear-quadratic problem, with the Hessians at the plan. A row that is active is as stiff as in the last
-Newton step, and any other is as slack.
+That is one more linear-quadratic problem, with the Hessians at the plan. A row that is active is as stiff as in the
+last Newton step, and any other is as slack.
 """
 
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.flatten_util import ravel_pytree
 
 from jquat._base.dense import apply
 from jquat._base.implicit import implicit
@@ -42,7 +43,7 @@ def _conditions(found: Any, problem: Transcription, _: Iterate) -> tuple[Array, 
 def _newton_step(found: Any, changes: tuple[Array, ...], problem: Transcription, end: Iterate) -> Any:
     model, m = problem.expansion(*found), end.path.inputs.shape[1]
     stiffness, damping, size = end.stiffness, end.damping, end.scales
-    movable = jnp.ones_like(changes[0]).at[0].set(problem.is_free.astype(damping.dtype))
+    movable = problem.movable(len(end.costates), damping.dtype)
 
     def product(step: tuple[Array, ...]) -> tuple[Array, ...]:
         """Apply the conditions' Jacobian, from which the multipliers of the rows have been eliminated."""
@@ -57,7 +58,7 @@ def _newton_step(found: Any, changes: tuple[Array, ...], problem: Transcription,
         )
         return states * movable, inputs + steps[:, :m], apply(model.steps.dynamics, w) - dx[1:]
 
-    def solve(_: Any, right: tuple[Array, ...]) -> tuple[Array, ...]:
+    def solve(right: tuple[Array, ...]) -> tuple[Array, ...]:
         states, inputs, defects = (-x for x in right)
         quadratic = Expansion(
             model.values._replace(defects=defects),
@@ -71,7 +72,9 @@ def _newton_step(found: Any, changes: tuple[Array, ...], problem: Transcription,
 
     states, inputs = _pulled_back(model, stiffness * changes[3])
     right = -(changes[0] + states) * movable, -(changes[1] + inputs), -changes[2]
-    dx, du, costates = jax.lax.custom_linear_solve(product, right, solve, symmetric=True)
+    flat, unravel = ravel_pytree(right)  # JAX transposes a solve only if every leaf of its right side is linear
+    forward, back = lambda x: ravel_pytree(product(unravel(x)))[0], lambda _, x: ravel_pytree(solve(unravel(x)))[0]
+    dx, du, costates = unravel(jax.lax.custom_linear_solve(forward, flat, back, symmetric=True))
     path = Path(jax.vmap(problem.chart.change)(found[0].states, dx), du)
     return path, costates, stiffness * (model.rows_along(dx, du) + changes[3])
 

@@ -15,7 +15,7 @@ from jquat.optim._control.transcription import Path, Transcription
 
 
 def first_path(problem: Transcription, inputs: Array, states: list[Array] | None) -> Path:
-    """Return the guess with its inputs inside their bounds. Without `states`, they follow the inputs if that is sane."""
+    """Return the guess with its inputs inside their bounds. Without `states`, they follow the inputs if they can."""
     groups, horizon = list(problem.groups), len(inputs)
     if problem.bounds:
         low, high = problem.bounds

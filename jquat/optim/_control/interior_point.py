@@ -124,14 +124,10 @@ def _advance(problem: Transcription, now: Iterate) -> Iterate:
 
 def _rows(problem: Transcription, now: Iterate, model: Expansion, size: scales.Scales, limits: _Limits) -> Rows:
     horizon, (is_equality, is_bound) = len(now.costates), problem.kinds_of_rows(len(now.costates))
-    movable = (
-        jnp.ones_like(now.costates, shape=(horizon + 1, len(size.states)))
-        .at[0]
-        .multiply(problem.is_free.astype(size.cost.dtype))
-    )
+    movable = problem.movable(horizon, size.cost.dtype)
     reach = jax.tree.map(jnp.abs, model).rows_along(movable, jnp.ones_like(now.path.inputs))
     is_off = (reach == 0) & (jnp.abs(model.values.rows) <= limits.violation * size.rows)
-    softness = jnp.clip(now.barrier, limits.softness, 0.1) * size.rows * (size.rows / (horizon * size.largest_cost))
+    softness = jnp.clip(now.barrier, limits.softness, 0.1) * size.rows * (size.rows / (horizon * size.recent_cost))
     return Rows(
         now.slacks,
         now.multipliers,
@@ -175,7 +171,7 @@ def _line_search(
     step: _Step,
     full: Array,
     forced: Array,
-) -> tuple[Array, Path, Values, Array]:
+) -> tuple[Any, ...]:
     """Return the length of step, the path and the values that it reaches, and the largest residual before or after it.
 
     A step is halved until it lowers the barrier problem's cost, its violation or its augmented Lagrangian.
@@ -185,8 +181,8 @@ def _line_search(
     def measures(values: Values, slacks: Array) -> tuple[Array, Array, Array, Array]:
         barrier, penalty = rows.costs(values.rows, slacks)
         work = step.costates * values.defects
-        residuals = rows.residuals(values.rows, slacks) / size.rows, (values.defects / size.states[None]).ravel()
-        residuals, cost = jnp.abs(jnp.concatenate(residuals)), values.cost + barrier
+        parts = rows.residuals(values.rows, slacks) / size.rows, (values.defects / size.states[None]).ravel()
+        residuals, cost = jnp.abs(jnp.concatenate(parts)), values.cost + barrier
         return cost, cost + penalty + jnp.sum(work + 0.3 * jnp.abs(work)), residuals.sum(), residuals.max()
 
     cost, merit, violation, worst = measures(old, rows.slacks)

@@ -4,7 +4,7 @@ A step's variables are w = (u, x, 1), and the last state's are (x, 1). With that
 Hessian and gradient, and one matrix holds the dynamics and their offset. So a step is two products and an elimination.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -37,7 +37,7 @@ def backward(problem: Quadratic, free: np.ndarray, damping: Array, start_damping
     m, extra = problem.costs.shape[1] - len(problem.final), jnp.diag(jnp.pad(damping, (0, 1)))
     is_constant = np.diag(np.arange(len(problem.final)) == len(free))  # which nothing needs, and which could overflow
 
-    def recede(value: Array, step: tuple[Array, Array]) -> tuple[Array, tuple[Array, Array]]:
+    def recede(value: Array, step: tuple[Array, Array]) -> tuple[Array, Any]:
         cost, dynamics = step
         q = _eliminated(cost + extra + small_product(dynamics.T, small_product(value, dynamics)), m)
         return jnp.where(is_constant, 0, q[m:, m:] + q[m:, m:].T) / 2, (-q[:m, m:], value)
@@ -47,7 +47,7 @@ def backward(problem: Quadratic, free: np.ndarray, damping: Array, start_damping
     # The first state's free numbers are the inputs of one more step.
     kept = np.flatnonzero(np.append(free, True))
     q = _eliminated((first + jnp.diag(jnp.pad(start_damping, (0, 1))))[kept][:, kept], len(kept) - 1)
-    start = jnp.zeros_like(first[0]).at[kept].set(jnp.where(kept < len(free), -q[:, -1], 1))
+    start = apply(jnp.eye(len(first), dtype=first.dtype)[:, kept], jnp.where(kept < len(free), -q[:, -1], 1))
     return Policy(gains, values, start, jnp.isfinite(gains[0].sum() + start.sum()))
 
 

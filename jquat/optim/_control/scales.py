@@ -19,7 +19,7 @@ class Scales(NamedTuple):
     start_damping: Array  # (n,): likewise for a free first state
     # These are kept from one iteration to the next.
     largest_inputs: Array
-    largest_cost: Array
+    recent_cost: Array
     curvatures: Array  # (m + n,): the cost's own, at the first guess
 
 
@@ -71,6 +71,7 @@ def measure(problem: Transcription, path: Path, model: Expansion, old: Scales, f
     )
     # Plain states follow the inputs. Their scale is too small at first to damp them by.
     damping = jnp.where(jnp.concatenate([jnp.ones(m, bool), chart.is_angle]), damping, 0)
+    recent = jnp.clip(old.recent_cost / 2, cost, 1e3 * cost)  # so that a short first step does not slacken the rows
     start = horizon * cost / or_one(states) / or_one(states)
     return Scales(
         or_one(inputs),
@@ -80,6 +81,6 @@ def measure(problem: Transcription, path: Path, model: Expansion, old: Scales, f
         damping,
         start,
         largest,
-        jnp.maximum(old.largest_cost, cost),
+        recent,
         curvatures,
     )

@@ -1,7 +1,7 @@
 """A control problem as a nonlinear programme in all its states and inputs, with its derivatives.
 
-Each step's dynamics are the constraint minus(f(plus(x, δ), u + δu), x′) - δ′ = 0, in the chart at the next state x′. Its
-Jacobian in δ′ is then exactly -I. The other constraints and the bounds are rows, held in one flat vector.
+Each step's dynamics are the constraint minus(f(plus(x, δ), u + δu), x′) - δ′ = 0, in the chart at the next state x′.
+Its Jacobian in δ′ is then exactly -I. The other constraints and the bounds are rows, held in one flat vector.
 """
 
 from collections.abc import Callable
@@ -14,6 +14,7 @@ import numpy as np
 from jax import Array
 
 from jquat._base.dense import apply, small_product
+from jquat._base.iteration import varying_like
 from jquat._base.tracing import Traced
 from jquat._groups.chart import Chart
 from jquat._groups.group import FIXED, Group
@@ -64,7 +65,7 @@ class Expansion(NamedTuple):
             return _bordered(hessian, gradient, jnp.concatenate([gradient, jnp.zeros_like(gradient[..., :1])], -1))
 
         costs, final = map(cost, (self.steps, self.final), self.split(stiffness), self.split(forces))
-        last_row = jnp.zeros_like(costs[:, -1]).at[:, -1].set(1)
+        last_row = jnp.zeros_like(costs[:, -1]) + np.eye(costs.shape[1], dtype=costs.dtype)[-1:]
         return Quadratic(costs, _bordered(self.steps.dynamics, self.values.defects, last_row), final)
 
 
@@ -86,6 +87,10 @@ class Transcription:
     def is_free(self) -> np.ndarray:
         """Return which numbers of the first state's tangent are optimised."""
         return np.repeat(self.free, self.chart.sizes)
+
+    def movable(self, horizon: int, dtype: Any) -> Array:
+        """Return 1 for each number of the states' tangents `(T + 1, n)` that is optimised, and 0 for the others."""
+        return ((jnp.arange(horizon + 1)[:, None] > 0) | self.is_free[None]).astype(dtype)
 
     def moved(self, path: Path, states: Array, inputs: Array) -> Path:
         return Path(jax.vmap(self.chart.plus)(path.states, states), self.clipped(path.inputs + inputs))
@@ -142,14 +147,14 @@ class Transcription:
                 reached, cost, *rows = self.step(y, v, t)
                 # An infinite bound is a row that is constantly zero.
                 rows += [jnp.where(jnp.isinf(b), 0, sign * (v - b)) for sign, b in zip((-1, 1), bounds, strict=False)]
-                return cost, chart.minus(reached, later), jnp.concatenate(rows)
+                return varying_like((cost, chart.minus(reached, later), jnp.concatenate(rows)), u)
 
             return action(function, jnp.zeros_like(u, shape=m + chart.zero.size), weights)
 
         def at_end(delta: Array | None) -> tuple[Array, Array, Array]:
             x = [leaf[-1] for leaf in states]
             cost, *rows = self.final(x if delta is None else chart.plus(x, delta))
-            return cost, cost[None][:0], jnp.concatenate(rows)
+            return varying_like((cost, cost[None][:0], jnp.concatenate(rows)), path.inputs)
 
         width = sum(x.size for x in self.step.shapes[-2:]) + m * len(self.bounds)
         weights, last = (None, None) if multipliers is None else _split(multipliers, (horizon, width))
@@ -160,7 +165,9 @@ class Transcription:
     def whole(self, states: list[Array]) -> list[Array]:
         """Return `states` with the fixed leaves, and with the part of the first state that is given."""
         pairs = zip(states, self.start, self.groups, self.free, strict=True)
-        states = [x if free or group == FIXED else x.at[0].set(first) for x, first, group, free in pairs]
+        states = [
+            x if free or group == FIXED else jnp.concatenate([first[None], x[1:]]) for x, first, group, free in pairs
+        ]
         return with_fixed(list(self.groups), states, self.start)
 
     def _values(self, steps: Any, final: Any) -> Values:

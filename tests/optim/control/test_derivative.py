@@ -45,10 +45,9 @@ def test_forward_and_reverse_with_active_constraints(rng):
 
 def test_the_second_derivative():
     def first_input(p):
-        plan = jq.optim.trajectory(
-            lambda x, u, t: jnp.sin(x) + p[0] * u[0], lambda x, u, t: u @ u + (x - 1) ** 2, p[1], np.zeros((4, 1)), False,
-            bounds=(-1, 0.4), final_equality=lambda x: x**2 + x - 1,
-        )  # fmt: skip
+        dynamics, cost = lambda x, u, t: jnp.sin(x) + p[0] * u[0], lambda x, u, t: u @ u + (x - 1) ** 2
+        limits = {"bounds": (-1, 0.4), "final_equality": lambda x: x**2 + x - 1}
+        plan = jq.optim.trajectory(dynamics, cost, p[1], np.zeros((4, 1)), False, **limits)
         return plan.inputs[1, 0] + plan.cost
 
     p = np.array([1.1, 0.1])

@@ -57,7 +57,7 @@ def test_a_linear_quadratic_problem_has_riccatis_cost_and_gains(dtype, rng):
 
 
 def test_every_kind_of_constraint_gives_slsqps_plan(dtype):
-    low, high = np.full((20, 1), -np.inf), np.full((20, 1), 2.5)
+    low, high = np.full((20, 1), -np.inf), np.full((20, 1), 1.9)
     low[3] = high[3] = 1  # an input that is pinned
     plan = trajectory(
         cart,
@@ -67,7 +67,7 @@ def test_every_kind_of_constraint_gives_slsqps_plan(dtype):
         False,
         bounds=(low, high),
         equality=lambda x, u, t: jnp.where(t == 10, x[0] - 0.6, 0),  # a waypoint
-        inequality=lambda x, u, t: {"speed": x[1] - 0.85, "never": 0 * x[0], "from the start": -x[0]},
+        inequality=lambda x, u, t: {"speed": x[1] - 0.8, "never": 0 * x[0], "from the start": -x[0]},
         final_equality=lambda x: x[1],
         final_inequality=lambda x: 1 - x[0],
     )
@@ -78,13 +78,13 @@ def test_every_kind_of_constraint_gives_slsqps_plan(dtype):
 
     constraints = [
         {"type": "eq", "fun": lambda u: [path(u)[0][10] - 0.6, path(u)[1][-1]]},
-        {"type": "ineq", "fun": lambda u: np.r_[0.85 - path(u)[1][1:], path(u)[0][-1] - 1]},
+        {"type": "ineq", "fun": lambda u: np.r_[0.8 - path(u)[1][1:], path(u)[0][-1] - 1]},
     ]
     best = minimize(
         lambda u: u @ u, np.zeros(20), jac=lambda u: 2 * u, bounds=np.c_[low, high], constraints=constraints, tol=1e-12
     )
     assert best.success
-    assert np.isclose([best.x.max(), path(best.x)[1].max()], [2.5, 0.85]).all()  # so those constraints are active
+    assert np.isclose([best.x.max(), path(best.x)[1].max()], [1.9, 0.8]).all()  # so those constraints are active
     assert plan.converged
     assert ((low <= np.asarray(plan.inputs)) & (np.asarray(plan.inputs) <= high)).all()
     tolerance = max(1e-6, np.finfo(dtype).eps ** 0.5)
