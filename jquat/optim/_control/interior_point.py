@@ -91,6 +91,8 @@ def _advance(problem: Transcription, now: Iterate) -> Iterate:
 
     margin = jnp.clip(now.barrier, 1e-4, 0.05)
     full = rows.longest(rows.slacks, step.slacks, margin)
+    if rows.slacks.size:  # Soft rows hardly hold a free number at first, and a duration could turn negative.
+        full = jnp.where(now.steps < 3, jnp.minimum(full, 0.5 / jnp.abs(dx[0] / size.states).max()), full)
     length, path, values, violation = _line_search(problem, now.path, model.values, rows, size, step, full, is_saddle)
     dy = multipliers - rows.multipliers
     dy *= jnp.where(rows.has_slack & (length > 0), rows.longest(rows.multipliers, dy, margin), length)
