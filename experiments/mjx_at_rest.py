@@ -1,4 +1,4 @@
-"""Optimise a slew in MJX from all-zero torques, with MJX's own position update and with jquat's.
+"""Optimise a slew in MJX from all-zero torques, with MJX as it is and with `mju.patch_mjx`.
 
 At rest, mjx.step gives the attitude a zero derivative in the velocity, so the optimiser never starts.
 """
@@ -39,14 +39,6 @@ RATE_WEIGHT, EFFORT_WEIGHT = 10.0, 0.01  # against the squared miss in radians
 WORST_MISS, WORST_RATE = 0.5, 0.1  # °, °/s
 
 Step = Callable[[mjx.Model, mjx.Data], mjx.Data]
-
-
-def repaired_step(model: mjx.Model, data: mjx.Data) -> mjx.Data:
-    """Return `mjx.step`'s result, with the right derivative of the new positions at rest."""
-    if model.opt.integrator == mjx.IntegratorType.RK4:
-        raise ValueError("RK4 does not advance the positions by the new velocity; use Euler or implicitfast")
-    after = mjx.step(model, data)
-    return after.replace(qpos=jq.mju.integratePos(model.jnt_type, data.qpos, after.qvel, model.opt.timestep))
 
 
 def loss(torques: Any, target: Any, model: mjx.Model, step: Step) -> tuple[jax.Array, dict[str, jax.Array]]:
@@ -90,7 +82,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     model = mjx.put_model(mujoco.MjModel.from_xml_string(SATELLITE))
     target = jq.from_axis_angle(AXIS, np.radians(args.angle))
-    steppers: dict[str, Step] = {"mjx": mjx.step, "jquat": repaired_step}
+    steppers: dict[str, Step] = {"mjx": mjx.step, "jquat": jq.mju.patch_mjx(mjx.step)}
     runs = {key: optimise(target, model, step, args.steps, args.iterations) for key, step in steppers.items()}
     results = {
         key: {

@@ -24,9 +24,12 @@ from jquat._api.estimation import (
     covariance,
     from_two_vectors,
     from_vector_pairs,
+    heading,
     mean,
+    mirror,
     nearest_rotation,
     swing_twist,
+    tilt,
     twist_angle,
 )
 from jquat._api.forms import (
@@ -67,6 +70,7 @@ __all__ = [
     "step", "integrate", "integrate_samples", "integrate_ode", "angular_velocity",
     "slerp", "nlerp", "interpolate", "cubic_spline", "bspline", "Motion",
     "nearest_rotation", "mean", "from_vector_pairs", "from_two_vectors", "swing_twist", "twist_angle",
+    "heading", "tilt", "mirror",
     "covariance", "random_uniform", "random_normal", "random_igso3", "igso3_log_prob", "uniform_grid",
     "manifold", "mju", "optim", "pose", "rigid_body", "typing",
 ]

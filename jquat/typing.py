@@ -44,6 +44,7 @@ from jquat._arguments.types import (
     Velocities,
     Wrenches,
 )
+from jquat._groups.kinds import Kind
 
 # fmt: off
 __all__ = [
@@ -51,6 +52,6 @@ __all__ = [
     "Mat4", "Mat9", "Inertia", "PerAxis", "Rates", "Wrenches", "StepSizes", "Keys",
     "PoseKeys", "Symmetries", "Vectors", "PairWeights", "Positions", "Velocities", "Samples", "PoseSamples",
     "PerSample", "SampleTimes", "Times", "StartTime", "Duration", "QueryTimes", "PRNGKey", "BatchShape",
-    "JointTypes", "Frame", "Outside", "Axes", "StepMethod", "OdeMethod", "Metric", "Residuals", "Mode", "Loss",
+    "JointTypes", "Frame", "Outside", "Axes", "StepMethod", "OdeMethod", "Metric", "Residuals", "Mode", "Loss", "Kind",
 ]
 # fmt: on

@@ -16,6 +16,9 @@ TRUTHS = {
     "keep_out_slew": [(1, 0), (25, 0.01), (0, 0.2), (0, 0.02)],
     "learned_mpc": [([8, 2], [0.08, 0.02])],
     "smoother": [(1, 0), (0.3, 0.06), (1e-3, 1e-3)],  # the steady state of a smoother for a body at rest
+    "mjx_lqr": [(0, 0.05), (0, 1e-3)],
+    # A squared normal error of k numbers has the mean reward (1 + 2 weight σ²)^(-k / 2).
+    "motion_tracking": [([4096, 12], 0), (1.05**-1.5 + 1.01**-4.5, 0.005), (0, 1e-5), ([0.505, -0.505], 1e-4)],
     "mppi": [(0, 0.05), (0, 2)],
     "recovery_policy": [(0, 0.05), (0, 2)],
     "trajectory_error": [(1800 * 58 / 61, 30), (2.5, 1e-3), (0.01 * 3**0.5, 1e-3), (0.3 * 3**0.5, 0.02)],

@@ -176,3 +176,14 @@ def test_registering_a_cube_has_the_right_derivative(dtype, rng):
 def test_coincident_points_give_a_translation():
     p, scale = pose.similarity_from_point_pairs([[1, 2, 3]], [[2, 2, 2]])
     assert_close(np.r_[p, scale], [1, 0, -1, 1, 0, 0, 0, 1])
+
+
+def test_twists_and_wrenches_go_to_the_world_and_keep_the_power(rng):
+    p, (twist, wrench) = poses(rng, 20), rng.normal(size=(2, 20, 6))
+    moved, pushed = pose.transform_twist(p, twist), pose.transform_wrench(p, wrench)
+    matrix, generator = transform(p).as_matrix(), np.zeros((20, 4, 4))
+    generator[:, :3, :3], generator[:, :3, 3] = np.cross(np.eye(3), twist[:, None, 3:]), twist[:, :3]
+    world = matrix @ generator @ np.linalg.inv(matrix)
+    assert_close(moved, np.c_[world[:, :3, 3], world[:, [2, 0, 1], [1, 2, 0]]], eps=64)
+    assert_close(pushed, np.linalg.solve(pose.adjoint(p).mT, wrench[..., None])[..., 0], eps=64)
+    assert_close((moved * pushed).sum(-1), (twist * wrench).sum(-1), eps=256)

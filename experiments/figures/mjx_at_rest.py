@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from experiments.common.report import print_table
 from experiments.common.style import BLUE, RED, panels
 
-LINES = {"mjx": ("mjx.step", RED), "jquat": ("mjx.step + mju.integratePos", BLUE)}
+LINES = {"mjx": ("mjx.step", RED), "jquat": ("mju.patch_mjx(mjx.step)", BLUE)}
 
 
 def print_summary(results: Mapping[str, Any]) -> None:

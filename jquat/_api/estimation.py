@@ -6,7 +6,7 @@ from jax import Array
 
 from jquat._arguments.boundary import public
 from jquat._arguments.types import Mat3, Metric, PairWeights, PerSample, Quat, Samples, Vec3, Vectors
-from jquat._estimate import directions, means, nearest, pairs, spread
+from jquat._estimate import directions, means, nearest, pairs, spread, upright
 
 
 @public(nearest.nearest_rotation)
@@ -105,4 +105,42 @@ def covariance(q: Samples, center: Quat, weights: PerSample | None = None, *, ax
     Examples:
         >>> jq.covariance(jq.from_rotvec([[0, 0, 0.5], [0, 0, -0.5]]), jq.identity())[2]
         Array([0., 0., 0.25], dtype=float32)
+    """
+
+
+@public(upright.heading)
+def heading(q: Quat) -> Array:
+    """Return the turn about z that points x where the body's x points, seen from above. `(..., 4) -> (..., 4)`.
+
+    It has w ≥ 0, and is Isaac Lab's `yaw_quat`. It is not the twist about z, which differs once the body both rolls and
+    pitches. It has no derivative where the body's x is vertical.
+
+    Examples:
+        >>> jq.to_rotvec(jq.heading(jq.from_euler([0.5, 0.8, 0.3], "zyx", intrinsic=True)))
+        Array([0. , 0. , 0.5], dtype=float32)
+    """
+
+
+@public(upright.tilt)
+def tilt(q: Quat) -> Array:
+    """Return the shortest body-frame turn `δ` for which `plus(q, δ)` has its z up. `(..., 4) -> (..., 3)`.
+
+    Its length is the angle of tilt. It is smooth when upright, so its square is a cost with the right Hessian there.
+    Upside down it is a half turn about x.
+
+    Examples:
+        >>> jq.tilt(jq.from_euler([2.0, 0, 0.3], "zyx", intrinsic=True))
+        Array([-0.3,  0. ,  0. ], dtype=float32)
+    """
+
+
+@public(upright.mirror)
+def mirror(q: Quat, normal: Vec3) -> Array:
+    """Return the attitude `M R M`, where `M` reflects along `normal`. `(..., 4), (..., 3) -> (..., 4)`.
+
+    With the normal y, it is the left-right image of a gait: roll and yaw change sign, and pitch does not.
+
+    Examples:
+        >>> jq.to_rotvec(jq.mirror(jq.from_rotvec([0.1, 0.2, 0.3]), [0, 1, 0]))
+        Array([-0.1,  0.2, -0.3], dtype=float32)
     """

@@ -15,6 +15,7 @@ from jquat._arguments.errors import Function, naming_errors
 from jquat._base.broadcasting import with_rank
 from jquat._base.elementwise import elementwise, packed
 from jquat._base.invalid import nan_safe
+from jquat._base.matrices import Matrix
 from jquat._base.recomputing import recomputed
 from jquat._base.vectors import Vector
 
@@ -67,7 +68,7 @@ def public(kernel: Callable[..., Any], **preparations: Callable[[Any], Any]) -> 
     return define
 
 
-def on_arrays(kernel: Callable[..., Vector]) -> Callable[..., Array]:
+def on_arrays(kernel: Callable[..., Vector | Matrix]) -> Callable[..., Array]:
     """Return an elementwise `kernel` of `Vector`s as a function of arrays whose shapes are known to suit it."""
 
     @partial(jax.jit, inline=_INLINE)

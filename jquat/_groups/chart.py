@@ -47,8 +47,8 @@ class Chart:
 def _own_size(group: Group, x: Array) -> Array:
     """Return each of `x`'s plain numbers, laid out as a tangent. A pose's three get the largest of its position."""
     members = group.recipe[1][0] if group.recipe else [group]
-    if group.size is None:
-        return x
+    if group.rank != 1:
+        return x[..., 0] if group.is_matrix else x
     sources, start = [], 0
     for member in members:
         sources += [start + (np.arange(3) if member.angles else np.zeros(3, int))] * (member.tangent_size or 1)

@@ -14,7 +14,9 @@ from jquat._arguments.errors import BadValue
 from jquat._arguments.types import Frame
 from jquat._base.broadcasting import with_rank
 from jquat._base.length import unit
+from jquat._base.matrices import Matrix
 from jquat._base.vectors import cross
+from jquat._rotation import matrix, storage
 from jquat._tangent import difference, se3
 
 
@@ -34,6 +36,7 @@ class Group:
     # (x, dx) -> δ, the Jacobian of minus(x + dx, x) at dx = 0, applied to dx.
     minus_jacobian: Callable[[Array, Array], Array] = field(compare=False)
     bracket: Callable[[Array, Array], Array] = field(compare=False)  # the Lie bracket of two tangents
+    is_matrix: bool = False  # a point has two axes of that size
     recipe: Any = field(default=None, compare=False)  # the function and arguments that make a product again
 
     def __repr__(self) -> str:
@@ -43,22 +46,24 @@ class Group:
         """Pickle a product by its members, and any other group as a global of this module."""
         return self.recipe or next(name for name, value in globals().items() if value is self)
 
+    @property
+    def rank(self) -> int:
+        """How many axes a point has."""
+        return 0 if self.size is None else 1 + self.is_matrix
+
     def tangent_shape(self, name: str, shape: tuple[int, ...]) -> tuple[int, ...]:
         """Return the shape of the tangent of the point called `name`, if its own `shape` suits the group."""
         if self.size is None or self.tangent_size is None:
             return shape
-        if shape[-1:] != (self.size,):
-            raise BadValue(f"{name} has shape {shape}, but needs (..., {self.size}) for the kind {self}")
-        return (*shape[:-1], self.tangent_size)
+        if shape[-self.rank :] != (self.size,) * self.rank:
+            raise BadValue(
+                f"{name} has shape {shape}, but needs (...{f', {self.size}' * self.rank}) for the kind {self}"
+            )
+        return (*shape[: -self.rank], self.tangent_size)
 
     def zero(self, x: Array) -> Array:
         """Return the zero tangent at `x`."""
-        return jnp.zeros_like(x if self.size is None else x[..., : self.tangent_size])
-
-    def angle_mask(self, x: Array) -> Array:
-        """Return the tangent at `x` that is 1 in each angle and 0 elsewhere."""
-        zero = self.zero(x)
-        return zero + with_rank(jnp.array(self.angles, x.dtype), x.ndim) if self.angles else zero
+        return jnp.zeros_like(x if self.size is None else x[..., 0] if self.is_matrix else x[..., : self.tangent_size])
 
     def tangent_gradient(self, x: Array, gradient: Array) -> Array:
         """Return the gradient in δ of f(plus(x, δ)), from the gradient of f in the numbers of `x`."""
@@ -105,6 +110,27 @@ def _rotations(name: str, frame: Frame) -> Group:
 
 ROTATION = _rotations("'rotation'", "body")
 WORLD_ROTATION = _rotations("rotation about world axes", "world")
+
+
+def _stored_as(read: Callable[[Array], Array], write: Callable[[Array], Array], **fields: Any) -> Group:
+    """Return the rotations in another form, which `read` takes to a quaternion and `write` takes back."""
+    return replace(
+        ROTATION,
+        normalize=lambda x: write(ROTATION.normalize(read(x))),
+        plus=lambda x, delta: write(ROTATION.plus(read(x), delta)),
+        minus=lambda a, b: ROTATION.minus(read(a), read(b)),
+        plus_jacobian=lambda x, delta: jax.jvp(write, [read(x)], [ROTATION.plus_jacobian(read(x), delta)])[1],
+        minus_jacobian=lambda x, dx: ROTATION.minus_jacobian(*jax.jvp(read, [x], [dx])),
+        **fields,
+    )
+
+
+_from_entries = on_arrays(lambda m: matrix.from_matrix(Matrix(m[:3], m[3:6], m[6:])))
+_to_matrix = on_arrays(matrix.to_matrix)
+XYZW = _stored_as(on_arrays(storage.from_xyzw), on_arrays(storage.to_xyzw), name="'rotation_xyzw'")
+MATRIX = _stored_as(
+    lambda m: _from_entries(m.reshape(*m.shape[:-2], 9)), _to_matrix, name="'rotation_matrix'", size=3, is_matrix=True
+)
 
 POSE = Group(
     "'pose'",

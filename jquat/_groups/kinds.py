@@ -1,6 +1,6 @@
 """States: pytrees of arrays, with the `kinds` that say which group each leaf belongs to."""
 
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -10,9 +10,11 @@ from jax.tree_util import keystr
 
 from jquat._arguments.dtypes import float_array
 from jquat._arguments.errors import BadValue
-from jquat._groups.group import FIXED, POSE, ROTATION, VECTOR, Group
+from jquat._groups.group import FIXED, MATRIX, POSE, ROTATION, VECTOR, XYZW, Group
 
-NAMED = {"vector": VECTOR, "rotation": ROTATION, "pose": POSE, "fixed": FIXED}
+Kind: TypeAlias = Literal["vector", "rotation", "rotation_xyzw", "rotation_matrix", "pose", "fixed"] | bool | Group
+"""What one leaf of a state is. `manifold.concat` and `mju.qpos_kind` return one too."""
+NAMED = {group.name.strip("'"): group for group in (VECTOR, ROTATION, XYZW, MATRIX, POSE, FIXED)}
 
 
 def groups_of(name: str, x: Any, kinds: Any, kinds_name: str = "kinds") -> Any:
@@ -77,6 +79,8 @@ def matching(name: str, other: Any, x_name: str, x: Any, groups: Any, *, tangent
             raise BadValue(f"{label} is {leaf!r}, but needs an array, as {x_name}{keystr(path)} is")
         array = float_array(label, leaf, point.dtype)
         wanted = group.tangent_shape(label, point.shape) if tangent else point.shape
+        if group.is_matrix and not tangent:
+            group.tangent_shape(label, array.shape)
         sizes = list(zip(array.shape[::-1], wanted[::-1], strict=False))
         if (wanted and array.shape[-1:] != wanted[-1:]) or any(1 != a != b != 1 for a, b in sizes):
             raise BadValue(f"{label} has shape {array.shape}, but needs {wanted}, or leading axes that broadcast")
@@ -108,9 +112,7 @@ def _group(name: str, kind: Any) -> Group:
         return NAMED[kind]
     if isinstance(kind, Group):
         return kind
-    raise BadValue(
-        f"{name} is {kind!r}, but needs 'vector', 'rotation', 'pose', 'fixed', True, False or a manifold.concat"
-    )
+    raise BadValue(f"{name} is {kind!r}, but needs {', '.join(map(repr, NAMED))}, True, False or a manifold.concat")
 
 
 def up_to(prefix_name: str, prefix: Any, name: str, tree: Any) -> Any:

@@ -85,6 +85,16 @@ def body_twist(p: Vector, dp: Vector) -> Vector:
     return Vector(*rotate_inv(p[3:], dp[:3]), *difference.angular_rate(p[3:], dp[3:]))
 
 
+def transform_twist(p: Vector, twist: Vector) -> Vector:
+    turning = rotate(p[3:], twist[3:])
+    return Vector(*(rotate(p[3:], twist[:3]) + cross(p[:3], turning)), *turning)
+
+
+def transform_wrench(p: Vector, wrench: Vector) -> Vector:
+    force = rotate(p[3:], wrench[:3])
+    return Vector(*force, *(rotate(p[3:], wrench[3:]) + cross(p[:3], force)))
+
+
 def bracket(a: Vector, b: Vector) -> Vector:
     """Return the Lie bracket of two twists."""
     return Vector(*(cross(a[3:], b[:3]) + cross(a[:3], b[3:])), *cross(a[3:], b[3:]))

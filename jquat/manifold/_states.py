@@ -22,10 +22,11 @@ from jquat._groups.runge_kutta import runge_kutta_step
 
 
 @naming_errors
-def concat(*parts: int | Literal["rotation", "pose"]) -> Group:
+def concat(*parts: int | Literal["rotation", "rotation_xyzw", "pose"]) -> Group:
     """Return the kind of a leaf `(..., n)` that holds `parts` end to end on its last axis.
 
-    A part is `"rotation"`, `"pose"` or a count of plain numbers. Kinds are hashable, so they can be static arguments.
+    A part is `"rotation"`, `"rotation_xyzw"`, `"pose"` or a count of plain numbers. Kinds are hashable, so they can be
+    static arguments.
 
     Examples:
         >>> free_body = jq.manifold.concat(3, "rotation", 6)
@@ -34,12 +35,12 @@ def concat(*parts: int | Literal["rotation", "pose"]) -> Group:
     """
     members: list[Group] = []
     for part in parts:
-        if isinstance(part, str) and part in ("rotation", "pose"):
+        if isinstance(part, str) and part in ("rotation", "rotation_xyzw", "pose"):
             members.append(NAMED[part])
         elif isinstance(part, int | np.integer) and not isinstance(part, bool) and part >= 0:
             members += [VECTOR] * int(part)
         else:
-            raise BadValue(f"a part is {part!r}, but needs 'rotation', 'pose' or a count of plain numbers")
+            raise BadValue(f"a part is {part!r}, but needs 'rotation', 'rotation_xyzw', 'pose' or a count")
     return product(tuple(members))
 
 

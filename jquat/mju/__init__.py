@@ -6,6 +6,9 @@ length, sign and zero input hold here in place of jquat's. Derivatives are right
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 from jax import Array
 
 from jquat._arguments.boundary import public
@@ -13,13 +16,13 @@ from jquat._arguments.errors import naming_errors
 from jquat._arguments.types import JointTypes, Mat9, Positions, Quat, Scalar, Vec3, Velocities
 from jquat._groups.group import ROTATION, Group
 from jquat._rotation import algebra
-from jquat.mju import _joints, _quaternions
+from jquat.mju import _joints, _mjx, _quaternions
 
 # fmt: off
 __all__ = [
     "mulQuat", "negQuat", "mulQuatAxis", "rotVecQuat", "axisAngle2Quat", "quat2Vel", "subQuat", "quat2Mat",
     "mat2Quat", "derivQuat", "quatIntegrate", "quatZ2Vec", "euler2Quat", "normalize4",
-    "integratePos", "differentiatePos", "qpos_kind",
+    "integratePos", "differentiatePos", "qpos_kind", "patch_mjx",
 ]
 # fmt: on
 
@@ -202,3 +205,25 @@ def qpos_kind(jnt_type: JointTypes) -> Group:
         concat(3, 'rotation', 1, 'rotation')
     """
     return _joints.qpos_group(jnt_type, ROTATION)
+
+
+# With MJX's names for the parameters. Its callers of the last use only axis × angle.
+_MJX_HELPERS: dict[str, Callable[..., Any]] = {
+    "quat_integrate": lambda q, v, dt: quatIntegrate(q, v, dt),
+    "quat_sub": lambda u, v: subQuat(u, v),
+    "quat_to_axis_angle": lambda q: (quat2Vel(q, 1.0), 1.0),
+}
+
+
+@naming_errors
+def patch_mjx(f: Callable[..., Any]) -> Callable[..., Any]:
+    """Return `f`, run with jquat's versions of the MJX helpers whose derivative is zero at rest.
+
+    `f` is any function `(...)` that calls MJX, such as `mjx.step` or an environment's `step`, jitted or not. Its values
+    are the same to rounding. Outside the call, and in other threads, MJX behaves as before.
+
+    Examples:
+        >>> from mujoco import mjx
+        >>> step = jq.mju.patch_mjx(mjx.step)
+    """
+    return _mjx.patched(f, _MJX_HELPERS)

@@ -45,6 +45,7 @@ from jquat.pose import _curves, _estimation, _forms, _jacobians
 __all__ = [
     "identity", "from_parts", "to_parts", "mul", "inv", "apply", "apply_inv", "exp", "log", "plus", "minus", "relative",
     "to_matrix", "from_matrix", "from_xyzw", "to_xyzw", "from_dual_quat", "to_dual_quat",
+    "transform_twist", "transform_wrench",
     "adjoint", "left_jacobian", "right_jacobian", "left_jacobian_inv", "right_jacobian_inv",
     "sclerp", "interpolate", "bspline", "Motion", "mean", "from_point_pairs", "similarity_from_point_pairs",
 ]
@@ -184,6 +185,30 @@ def from_matrix(m: Mat4) -> Array:
     Examples:
         >>> jq.pose.from_matrix(jnp.eye(4))
         Array([0., 0., 0., 1., 0., 0., 0.], dtype=float32)
+    """
+
+
+@public(se3.transform_twist)
+def transform_twist(p: Pose, twist: Vec6) -> Array:
+    """Return a body's twist in the world's frame and about its origin: `adjoint(p) @ twist`, with no matrix.
+
+    `(..., 7), (..., 6) -> (..., 6)`.
+
+    Examples:
+        >>> jq.pose.transform_twist([1, 0, 0, 1, 0, 0, 0], [0, 0, 0, 0, 0, 2])
+        Array([ 0., -2.,  0.,  0.,  0.,  2.], dtype=float32)
+    """
+
+
+@public(se3.transform_wrench)
+def transform_wrench(p: Pose, wrench: Vec6) -> Array:
+    """Return a body's force and torque in the world's frame and about its origin. `(..., 7), (..., 6) -> (..., 6)`.
+
+    Its power on the result of `transform_twist` is the same as in the body.
+
+    Examples:
+        >>> jq.pose.transform_wrench([1, 0, 0, 1, 0, 0, 0], [0, 2, 0, 0, 0, 0])
+        Array([0., 2., 0., 0., 0., 2.], dtype=float32)
     """
 
 

@@ -7,11 +7,8 @@ import jax
 import mujoco
 import numpy as np
 import pytest
-from mujoco import mjx
 
 from experiments import mjx_at_rest
-
-SPRING = '<mujoco><worldbody><body><joint type="ball" stiffness="2"/><geom size="1"/></body></worldbody></mujoco>'
 
 
 @pytest.fixture(autouse=True)
@@ -36,28 +33,6 @@ def test_only_the_repaired_step_finds_a_slew_and_the_c_library_confirms_it(tmp_p
     mujoco.mju_subQuat(miss, data.qpos[3:], target)
     assert np.degrees(np.linalg.norm(miss)) < 0.5
     assert np.degrees(np.linalg.norm(data.qvel)) < 0.1
-
-
-def test_a_ball_joints_spring_still_has_no_slope_at_its_rest_position():
-    model = mujoco.MjModel.from_xml_string(SPRING)
-    data, on_device = mujoco.MjData(model), mjx.put_model(model)
-    data.qpos[1] = 1e-6
-    mujoco.mj_forward(model, data)
-    assert data.qfrc_passive[0] / 1e-6 == pytest.approx(-4)
-
-    def torque(x):
-        start = mjx.make_data(on_device)
-        return mjx_at_rest.repaired_step(on_device, start.replace(qpos=start.qpos.at[1].set(x))).qfrc_passive[0]
-
-    slope = jax.jit(jax.jacfwd(torque))
-    assert slope(1e-6) == pytest.approx(-4)
-    assert slope(0.0) == 0
-
-
-def test_rk4_is_refused():
-    model = mjx.put_model(mujoco.MjModel.from_xml_string(mjx_at_rest.SATELLITE.replace("Euler", "RK4")))
-    with pytest.raises(ValueError, match="RK4"):
-        mjx_at_rest.repaired_step(model, mjx.make_data(model))
 
 
 def test_an_unconverged_run_writes_nothing(tmp_path, monkeypatch):

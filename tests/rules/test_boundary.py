@@ -15,7 +15,7 @@ from tests.support import ONE, assert_close, quats, turn
 def test_integers_become_floats():
     assert_close(jq.from_rotvec([1, 0, 0]), [0.8775826, 0.4794255, 0, 0], atol=1e-7)
     with jax.enable_x64(False):  # where `jit` alone would wrap these
-        assert_close(jq.rotate(ONE, np.array([2**40, 0, 0])), [2**40, 0, 0])
+        assert_close(jq.rotate([1, 0, 0, 0], np.array([2**40, 0, 0])), [2**40, 0, 0])
         assert_close(jq.quat2vel(turn([1, 0, 0]), 2**40) * 2.0**40, [1, 0, 0])
 
 

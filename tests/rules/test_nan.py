@@ -14,7 +14,18 @@ from tests.support import ONE, Z, assert_close, central_difference, quats, turn
 each_function = pytest.mark.parametrize("name", CASES)
 NESTINGS = [(jax.jacfwd, jax.grad), (jax.jacrev, jax.grad), (jax.jacrev, jax.jacfwd), (jax.jacfwd, jax.jacfwd)]
 # Each is linear in that argument, or in a part of it, so as in plain JAX a linear loss has a gradient that is a number.
-LINEAR_IN = dict.fromkeys(["rotate", "rotate_inv", "pose.apply", "pose.apply_inv", "rigid_body.momentum"], 1)
+LINEAR_IN = dict.fromkeys(
+    [
+        "rotate",
+        "rotate_inv",
+        "pose.apply",
+        "pose.apply_inv",
+        "pose.transform_twist",
+        "pose.transform_wrench",
+        "rigid_body.momentum",
+    ],
+    1,
+)
 
 
 def spoilt(name):

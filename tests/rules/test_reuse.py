@@ -30,6 +30,8 @@ CALLS = {
     "symmetry_group": lambda goal: jq.symmetry_group("T"),
     "uniform_grid": lambda goal: jq.uniform_grid(8),
     "mju.qpos_kind": lambda goal: manifold.minus(goal, ONE, jq.mju.qpos_kind([1])),
+    "mju.patch_mjx": lambda goal: jq.mju.patch_mjx(jq.angle)(goal),
+    "manifold.interpolate": lambda goal: manifold.interpolate([0, 1], jnp.stack([goal, ONE]), goal[0], True),
     "manifold.concat": lambda goal: manifold.minus(goal, ONE, manifold.concat("rotation")),
     "manifold.zeros": lambda goal: manifold.zeros(goal, True),
     "manifold.plus": lambda goal: manifold.plus((goal, 1.0), (X, 2.0), (True, False)),
