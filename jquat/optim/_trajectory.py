@@ -21,7 +21,7 @@ from jquat._groups.flat import Flat
 from jquat._groups.group import FIXED
 from jquat._groups.kinds import each, moving, with_fixed
 from jquat.optim._control import derivative, guess, interior_point
-from jquat.optim._control.transcription import Path, Transcription
+from jquat.optim._control.transcription import Path, Transcription, farthest
 
 Stage = Callable[[Any, Array, Array], Any]
 Final = Callable[[Any], Any]
@@ -102,7 +102,12 @@ def trajectory(
         if scalar.shape:
             raise BadValue(f"{name} has shape {scalar.shape}, but needs ()")
         values = (() if f is None else f(*args) for f in constraints)
-        return [scalar, *(_flat(name, value, dtype) for name, value in zip(others, values, strict=True))]
+        equalities, inequalities = (_flat(name, value, dtype) for name, value in zip(others, values, strict=True))
+        return [
+            scalar,
+            equalities,
+            jnp.where(inequalities < -farthest(dtype), 0, inequalities),
+        ]  # an infinite limit is off
 
     def step(leaves: list[Array], u: Array, t: Array) -> tuple[Any, ...]:
         args, names = (state.unflatten(leaves), u, t), "cost(x, u, t); equality(x, u, t); inequality(x, u, t)"

@@ -14,6 +14,8 @@ from jquat.optim._control import riccati, scales
 from jquat.optim._control.barrier import Rows
 from jquat.optim._control.transcription import Expansion, Path, Transcription, Values
 
+_FIRST_BARRIER = 0.3
+
 
 class Iterate(NamedTuple):
     path: Path
@@ -58,7 +60,7 @@ def solve(problem: Transcription, guess: Path, max_steps: Array) -> Iterate:
     (horizon, m), n, dtype = guess.inputs.shape, problem.chart.zero.size, guess.inputs.dtype
     zero, no, defects = jnp.zeros((), dtype), jnp.array(False), jnp.zeros((horizon, n), dtype)
     rows, gains = jnp.zeros_like(problem.kinds_of_rows(horizon)[0], dtype), jnp.zeros((horizon, m, n + 1), dtype)
-    barrier, sizes = zero + (0.3 if rows.size else _Limits.of(dtype).barrier), scales.blank(guess, n, rows)
+    barrier, sizes = zero + (_FIRST_BARRIER if rows.size else _Limits.of(dtype).barrier), scales.blank(guess, n, rows)
     start = guess, Values(zero, defects, rows), defects, rows, rows, sizes, barrier, zero, zero, rows, gains
 
     def unfinished(now: Iterate) -> Array:
@@ -70,21 +72,31 @@ def solve(problem: Transcription, guess: Path, max_steps: Array) -> Iterate:
 def _advance(problem: Transcription, now: Iterate) -> Iterate:
     limits, first, horizon = _Limits.of(now.barrier.dtype), now.steps == 0, len(now.costates)
     model = problem.expansion(now.path, now.costates, now.multipliers)
-    size = scales.measure(problem, now.path, model, now.scales, first, 8 * limits.eps / limits.violation)
+    size = scales.measure(problem, now.path, model, now.scales, first, now.barrier > 0.1)
     rows = _rows(problem, now, model, size, limits).restarted(model.values.rows, size.rows, first)
 
     stiffness, forces = rows.springs(model.values.rows)
     quadratic = model.quadratic(stiffness, forces)
+    worst = size.errors(model.values.defects, rows.residuals(model.values.rows, rows.slacks)).max()
+    # With no cost, any feasible plan is a minimum, and damping picks a near one.
+    is_costless = ~(model.steps.gradient.any() | model.final.gradient.any() | size.curvatures.any())
+    now = now._replace(least_damping=jnp.maximum(now.least_damping, 0.1 * is_costless.astype(worst.dtype)))
     damping, policy = _convex_policy(problem, now, quadratic, size, limits)
     dx, du, costates = riccati.forward(quadratic, policy)
     # Newton's decrement: the length of the step in the model's own metric.
     w = jnp.concatenate([du, dx[:-1]], 1)
     curved = jnp.sum(w * apply(quadratic.costs[:, :-1, :-1], w)) + dot(dx[-1], apply(quadratic.final[:-1, :-1], dx[-1]))
     decrement = jnp.sqrt((jnp.abs(curved) + damping * jnp.sum(w * w * size.damping[None])) / (horizon * size.cost))
-    # A stationary point that needs damping is a saddle. A nudge with no symmetry leaves it.
-    is_stationary, is_convex = decrement <= limits.decrement, damping <= min(100 * limits.softness, 1e-3)
-    nudge = 0.01 * size.inputs[None] * jnp.sin(jnp.arange(du.size, dtype=du.dtype) % 997 * 2.4 + 1).reshape(du.shape)
-    du += jnp.where(is_saddle := is_stationary & ~is_convex, nudge, 0)
+    # A stationary point is a saddle if it needs damping, and a trap if it breaks a constraint. A nudge leaves either.
+    is_stationary, is_convex = (
+        decrement <= limits.decrement,
+        is_costless | (damping <= min(100 * limits.softness, 1e-3)),
+    )
+    is_trapped = is_stationary & (worst > 0.01)
+    uneven = jnp.sin(jnp.arange(du.size, dtype=du.dtype) % 997 * 2.4 + 1).reshape(du.shape)
+    du += jnp.where(
+        is_saddle := is_trapped | (is_stationary & ~is_convex), 0.03 * size.inputs[None] * (uneven + 0.5), 0
+    )
     changes = model.rows_along(dx, du)
     multipliers = jnp.where(is_saddle, rows.multipliers, forces + stiffness * changes)
     step = _Step(dx, du, costates, rows.slack_steps(changes, multipliers))
@@ -104,7 +116,9 @@ def _advance(problem: Transcription, now: Iterate) -> Iterate:
     is_solved = jnp.maximum(violation, jnp.maximum(decrement, gap)) <= 3 * now.barrier
     barrier = jnp.where(is_solved, jnp.minimum(0.2 * now.barrier, now.barrier**1.5), now.barrier)
     barrier = jnp.where(length > 0.9, jnp.minimum(barrier, 0.03 * jnp.maximum(decrement**2, now.barrier)), barrier)
-    is_met = (violation <= limits.violation) & (gap <= limits.violation) & (now.barrier <= limits.barrier)
+    is_met = (
+        (violation <= limits.violation) & (gap <= limits.violation) & (now.barrier <= limits.barrier) & size.is_settled
+    )
     stuck = ~policy.convex | ~jnp.isfinite(violation + model.values.cost) | (damping > 1e12)
     return Iterate(
         path=path,
@@ -113,7 +127,7 @@ def _advance(problem: Transcription, now: Iterate) -> Iterate:
         multipliers=rows.multipliers + dy,
         slacks=rows.slacks + length * step.slacks,
         scales=size,
-        barrier=jnp.maximum(barrier, limits.barrier),
+        barrier=jnp.where(is_trapped & (rows.slacks.size > 0), _FIRST_BARRIER, jnp.maximum(barrier, limits.barrier)),
         damping=damping,
         least_damping=jnp.where(length < 0.02 * full, jnp.maximum(10 * damping, 1e-2), least_damping),
         stiffness=stiffness,
@@ -128,8 +142,8 @@ def _rows(problem: Transcription, now: Iterate, model: Expansion, size: scales.S
     horizon, (is_equality, is_bound) = len(now.costates), problem.kinds_of_rows(len(now.costates))
     movable = problem.movable(horizon, size.cost.dtype)
     reach = jax.tree.map(jnp.abs, model).rows_along(movable, jnp.ones_like(now.path.inputs))
-    is_off = (reach == 0) & (jnp.abs(model.values.rows) <= limits.violation * size.rows)
-    softness = jnp.clip(now.barrier, limits.softness, 0.1) * size.rows * (size.rows / (horizon * size.recent_cost))
+    is_off = (reach == 0) & (jnp.abs(model.values.rows) <= limits.violation * size.rows + size.row_noise)
+    softness = jnp.clip(now.barrier, limits.softness, 0.1) * size.rows * (size.rows / (horizon * size.cost))
     return Rows(
         now.slacks,
         now.multipliers,
@@ -183,8 +197,7 @@ def _line_search(
     def measures(values: Values, slacks: Array) -> tuple[Array, Array, Array, Array]:
         barrier, penalty = rows.costs(values.rows, slacks)
         work = step.costates * values.defects
-        parts = rows.residuals(values.rows, slacks) / size.rows, (values.defects / size.states[None]).ravel()
-        residuals, cost = jnp.abs(jnp.concatenate(parts)), values.cost + barrier
+        residuals, cost = size.errors(values.defects, rows.residuals(values.rows, slacks)), values.cost + barrier
         return cost, cost + penalty + jnp.sum(work + 0.3 * jnp.abs(work)), residuals.sum(), residuals.max()
 
     cost, merit, violation, worst = measures(old, rows.slacks)

@@ -146,7 +146,10 @@ class Transcription:
                 y, v = (x, u) if delta is None else (chart.plus(x, delta[m:]), u + delta[:m])
                 reached, cost, *rows = self.step(y, v, t)
                 # An infinite bound is a row that is constantly zero.
-                rows += [jnp.where(jnp.isinf(b), 0, sign * (v - b)) for sign, b in zip((-1, 1), bounds, strict=False)]
+                rows += [
+                    jnp.where(jnp.abs(b) >= farthest(u.dtype), 0, sign * (v - b))
+                    for sign, b in zip((-1, 1), bounds, strict=False)
+                ]
                 return varying_like((cost, chart.minus(reached, later), jnp.concatenate(rows)), u)
 
             return action(function, jnp.zeros_like(u, shape=m + chart.zero.size), weights)
@@ -172,6 +175,11 @@ class Transcription:
 
     def _values(self, steps: Any, final: Any) -> Values:
         return Values(steps[0].sum() + final[0], steps[1], jnp.concatenate([steps[2].ravel(), final[2]]))
+
+
+def farthest(dtype: Any) -> float:
+    """A limit beyond this counts as infinite, since the barrier squares its distance."""
+    return float(jnp.finfo(dtype).max) ** 0.4
 
 
 def _split(rows: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:

@@ -113,6 +113,45 @@ def test_a_batch_with_no_plan_a_nan_and_bounds_of_any_width(dtype):
     assert np.isnan(plan.cost[4:]).all()
 
 
+@pytest.mark.slow
+def test_raw_units_offsets_and_limits_that_are_far_or_off(dtype):
+    def solve(mass, origin, distance, bound, speed, guess, weight):
+        return trajectory(
+            lambda x, u, t: cart(x, u / mass, t),
+            lambda x, u, t: weight * u @ u,
+            origin * dtype([1, 0]),
+            jnp.full((20, 1), guess),
+            False,
+            bounds=(-bound, bound),
+            inequality=lambda x, u, t: x[1] - speed,
+            final_equality=lambda x: x - (origin + distance) * dtype([1, 0]),
+        )
+
+    plain = {"mass": 1, "origin": 0, "distance": 1, "bound": np.inf, "speed": 0.6, "guess": 0, "weight": 1}
+    changes = [
+        {"mass": 1e6},
+        {"mass": 1e-6},
+        {"bound": 1e6},
+        {"bound": 1e20},
+        {"guess": 1e-10},
+        {"guess": 1e3},
+        {"origin": 100},
+    ]
+    others = [{"speed": np.inf}, {"speed": 1e20}, {"distance": 0, "bound": 2}, {"weight": 0}]
+    rows = dtype([list((plain | change).values()) for change in [{}, *changes, *others]])
+    plan = jax.device_get(jax.jit(jax.vmap(solve))(*rows.T))
+    assert plan.converged.all()
+    accelerations, ramp, tolerance = (
+        plan.inputs[..., 0] / rows[:, :1],
+        9.5 - np.arange(20),
+        max(1e-6, 3 * np.finfo(dtype).eps ** 0.5),
+    )
+    assert_close(accelerations[1:8], np.tile(accelerations[0], (7, 1)), atol=tolerance)
+    assert_close(accelerations[8:11], np.outer([1, 1, 0], 100 * ramp / (ramp @ ramp)), atol=tolerance)
+    assert_close(plan.states[-1, -1], [1, 0], atol=tolerance)
+    assert plan.states[-1, :, 1].max() <= 0.6 + tolerance
+
+
 def test_a_trial_that_gives_nan_is_shortened(dtype):
     """From 10, Newton's step for u - log u ends at -80."""
     plan = trajectory(
