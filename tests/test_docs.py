@@ -10,6 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from mujoco import mjx  # noqa: F401  # here, because its first import prints
 
 import jquat as jq
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+from mujoco import mjx  # noqa: F401  # here, because its first import prints
 
 EXAMPLES = Path(__file__).parents[1] / "docs/examples"
 # For each line that a script prints: the true value, and how far from it the result may be.

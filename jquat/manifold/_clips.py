@@ -37,10 +37,11 @@ def interpolate(
     (keys, groups), t = as_state("keys", keys, kinds), real_array("t", t)
     like = jnp.zeros((), jnp.result_type(*jax.tree.leaves(moving(groups, keys)), float))
     interval, fraction = _places.interpolate(times, t.ravel(), like, outside=outside, max_gap=max_gap)
+    count = len(real_array("times", times))
 
     def between(path: Any, group: Group, series: Array) -> Array:
-        if np.shape(series)[:1] != np.shape(times) or np.ndim(series) <= group.rank:
-            raise BadValue(f"keys{keystr(path)} has shape {np.shape(series)}, but needs the {len(times)} times first")
+        if np.shape(series)[:1] != (count,) or np.ndim(series) <= group.rank:
+            raise BadValue(f"keys{keystr(path)} has shape {np.shape(series)}, but needs the {count} times first")
         series = jnp.asarray(series)
         if group == FIXED:
             result = series[jnp.where(fraction >= 1, interval + 1, interval)]

@@ -1,9 +1,10 @@
 """The size of the cost and of each input, state and constraint, read off the present path, so that units do not matter.
 
-Far from a solution the path says little, as when the inputs are all zero. The sizes then come from what it would take to
-meet the constraints.
+Far from a solution the path says little, as when the inputs are all zero. The sizes then come from what it would take
+to meet the constraints.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -11,7 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.dense import or_one, small_product
-from jquat._base.iteration import varying_like
+from jquat._base.iteration import loop_while
 from jquat.optim._control.transcription import Expansion, Path, Transcription, farthest
 
 
@@ -60,10 +61,10 @@ def measure(problem: Transcription, path: Path, model: Expansion, old: Scales, f
     widths = (problem.bounds[1] - problem.bounds[0]) / 2 if problem.bounds else jnp.zeros_like(path.inputs)
     widths, is_costly = jnp.where(widths < farthest(widths.dtype), widths, 0).max(0), curvatures[:m] > 0
 
-    zeros = varying_like((0 * used, 0 * used[0], 0 * used[0]), used)
-    needed, mending, nearest = jax.lax.cond(
-        first | is_far, lambda: _needs(problem, model, curvatures[:m], widths), lambda: zeros
-    )
+    # A loop of one round or none, which unlike `cond` is skipped under `vmap` too.
+    needs = first | is_far, 0 * used, 0 * used[0], 0 * used[0]
+    compute = partial(_needs, problem, model, curvatures[:m], widths)
+    _, needed, mending, nearest = loop_while(lambda state: state[0], lambda state: (~state[0], *compute()), needs, used)
     # An input that costs nothing will reach its bounds, unless the path stays far inside them all.
     usage = jnp.where(widths > 0, largest / or_one(widths), 0).max()
     inputs = 2 * jnp.maximum(used, 1e-3 * largest)
@@ -87,7 +88,7 @@ def measure(problem: Transcription, path: Path, model: Expansion, old: Scales, f
     )
 
     def felt(inputs: Array, states: Array) -> tuple[Array, Array, Array]:
-        """Return the most that changes of these sizes do to each next state, to each step's rows and to the last rows."""
+        """Return the most that such changes do to the next state, to a step's rows and to the last rows."""
         both = jnp.concatenate([inputs, states])[None]
         return (dynamics * both).max(1), (rows * both).max(1), (final * states[None]).max(1)
 
