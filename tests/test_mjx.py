@@ -99,6 +99,11 @@ def test_the_patch_holds_in_a_jitted_function_and_nowhere_else():
     assert slope() == 0
 
 
+def test_only_a_function_is_patched():
+    with pytest.raises(TypeError, match="patch_mjx: f must be a function"):
+        jq.mju.patch_mjx(3)
+
+
 def test_a_missing_helper_is_named():
     with pytest.raises(ValueError, match="MJX has no quat_gone"):
         _mjx.patched(min, {"quat_gone": min})

@@ -21,7 +21,7 @@ class Motion(NamedTuple):
 
 @public(arcs.slerp)
 def slerp(a: Quat, b: Quat, t: Scalar) -> Array:
-    """Return a Exp(t Log(a⁻¹ b)): from `a` at t = 0 to ±b at t = 1, the short way, at a constant rate.
+    """Return `a Exp(t Log(a⁻¹ b))`: from `a` at t = 0 to ±b at t = 1, the short way, at a constant rate.
 
     `(..., 4), (..., 4), (...) -> (..., 4)`. Any real `t` is allowed. At exactly a half turn the stored
     sign of `b` picks the way round.

@@ -1,5 +1,6 @@
 """Resampling a series of states."""
 
+from contextlib import suppress
 from typing import Any
 
 import jax
@@ -23,11 +24,11 @@ _times = jax.jit(nan_safe(jnp.multiply))
 def interpolate(
     times: Times, keys: Any, t: ArrayLike, kinds: Any, *, outside: Outside = "nan", max_gap: Duration | None = None
 ) -> Any:
-    """Return `plus(a, s minus(b, a))` for the keys `a` and `b` around each `t`, which is the fraction `s` between them.
+    """Return `plus(a, s * minus(b, a))` for the keys `a` and `b` around each `t`, and its fraction `s` between them.
 
     `times` is `(N,)`. Each leaf of `keys` has time first, as `scan` gives it, and the shape of `t` takes that axis's
-    place. A fixed leaf is the latest key's that is not after `t`. The stamps, `outside` and `max_gap` are as in
-    `jquat.interpolate`.
+    place. The stamps, `outside` and `max_gap` are as in `jquat.interpolate`. A fixed leaf is never NaN: it is the
+    latest key's that is not after `t`, or else the first's.
 
     Examples:
         >>> clip = {"q": jq.from_rotvec([[0, 0, 0], [0, 0, 1]]), "contact": jnp.array([True, False])}
@@ -42,13 +43,27 @@ def interpolate(
     def between(path: Any, group: Group, series: Array) -> Array:
         if np.shape(series)[:1] != (count,) or np.ndim(series) <= group.rank:
             raise BadValue(f"keys{keystr(path)} has shape {np.shape(series)}, but needs the {count} times first")
-        series = jnp.asarray(series)
         if group == FIXED:
-            result = series[jnp.where(fraction >= 1, interval + 1, interval)]
+            before, share = _places.interpolate(times, t.ravel(), like, outside="hold")
+            result = _picked(f"keys{keystr(path)}", series, jnp.where(share >= 1, before + 1, before))
         else:
+            series = jnp.asarray(series)
             step = group.minus(series[interval + 1], series[interval])
             shares = fraction.astype(step.dtype).reshape(len(step), *[1] * (step.ndim - 1))
             result = group.plus(series[interval], _times(step, shares))
-        return result.reshape((*t.shape, *series.shape[1:]))
+        return result.reshape((*t.shape, *np.shape(series)[1:]))
 
     return jax.tree.map_with_path(between, groups, keys)
+
+
+def _picked(name: str, series: Any, index: Array) -> Any:
+    """Return `series[index]`. A NumPy array stays one where it can, because JAX would cut its 64 bits to 32."""
+    if isinstance(series, np.ndarray):
+        with suppress(jax.errors.TracerArrayConversionError):
+            return series[np.asarray(index)]
+        if (
+            series.dtype.kind not in "fc"
+            and (series.astype(jax.dtypes.canonicalize_dtype(series.dtype)) != series).any()
+        ):
+            raise BadValue(f"{name} does not fit in 32 bits. Subtract its first value, or enable x64")
+    return jnp.asarray(series)[index]

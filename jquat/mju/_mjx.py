@@ -8,13 +8,15 @@ from typing import Any
 
 import jax
 
-from jquat._arguments.errors import BadValue
+from jquat._arguments.errors import BadType, BadValue
 
 MODULE = "mujoco.mjx._src.math"
 _INSTALLING = threading.Lock()
 
 
 def patched(f: Callable[..., Any], helpers: dict[str, Callable[..., Any]]) -> Callable[..., Any]:
+    if not callable(f):
+        raise BadType(f"f must be a function, such as mjx.step, but is {type(f).__name__}")
     with _INSTALLING:
         is_on = _install(tuple(helpers.items()))
 

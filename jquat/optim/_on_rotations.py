@@ -121,12 +121,15 @@ def _increment(group: Group, x: Array, step: Array) -> Any:
     """Return what to add to `x` to move it by `step`, if earlier increments were added as they were."""
     if group == FIXED:
         return _NO_CHANGE if jnp.issubdtype(x.dtype, jax.dtypes.prng_key) else jnp.zeros_like(x)
-    drifted = jnp.sum((x - group.normalize(x)) ** 2, -1, keepdims=True) > _DRIFT**2
+    item = tuple(range(-group.rank, 0))
+    is_near = jnp.sum((x - group.normalize(x)) ** 2, item, keepdims=True) <= _DRIFT**2
+    drifted = ~is_near & jnp.isfinite(x).all(item, keepdims=True)
     with suppress(jax.errors.ConcretizationTypeError):  # under `jit`
         if drifted.any():
             raise BadValue(
-                "a marked quaternion is far from unit length. Start it at unit length, and let nothing scale the "
-                "updates afterwards: put the learning rate inside, as in on_rotations(optax.chain(...), mask)."
+                "a marked quaternion is far from unit length, or a matrix from a rotation. Start it there, and let "
+                "nothing scale the updates afterwards: put the learning rate inside, as in "
+                "on_rotations(optax.chain(...), mask)."
             )
     return invalidated(~drifted, group.plus(x, step.astype(x.dtype)) - x)
 

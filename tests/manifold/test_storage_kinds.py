@@ -107,6 +107,31 @@ def test_a_clip_is_interpolated_as_by_scipy(dtype, rng):
     assert (got["key"] == clip["key"][earlier]).all()
 
 
+@pytest.mark.parametrize("series", [10**12 + np.arange(3), 1.7e9 + np.arange(3), np.array(["a", "b", "c"])])
+def test_a_clips_fixed_leaf_is_held_whole(series):
+    with jax.enable_x64(False):
+        got = manifold.interpolate([0, 1, 2], series, [-1, 0.5, 1, 2, 5], "fixed")
+    assert got.tolist() == series[[0, 0, 1, 2, 2]].tolist()
+
+
+def test_integers_that_jit_would_cut_short_raise():
+    def at(first):
+        return jax.jit(lambda t: manifold.interpolate([0, 1, 2], first + np.arange(3), t, "fixed"))(1.5)
+
+    with jax.enable_x64(False):
+        assert at(7) == 8
+        with pytest.raises(ValueError, match="keys does not fit in 32 bits"):
+            at(10**12)
+
+
+@pytest.mark.parametrize("diagonal", [(1.1, 1.1, 1.1), (1, 1, -1)])
+def test_on_rotations_refuses_a_matrix_that_is_no_rotation(diagonal):
+    optimizer, x = jq.optim.on_rotations(optax.sgd(0.1), "rotation_matrix"), jnp.diag(jnp.array(diagonal, float))
+    with pytest.raises(ValueError, match="a matrix from a rotation"):
+        optimizer.update(x, optimizer.init(x), x)
+    assert np.isnan(jax.jit(optimizer.update)(x, optimizer.init(x), x)[0]).all()
+
+
 def test_a_clips_ends_gaps_and_derivative():
     times, clip = np.array([0.0, 1, 4]), (turn(np.array([[0], [1], [2.5]]) * Z), np.array([0.0, 2, 2]))
 
