@@ -79,7 +79,6 @@ def _on_states() -> dict[str, Callable[..., Any]]:
         "optim.on_rotations": lambda q: adam.update(q[::-1], adam.init(q), q)[0],
         "optim.least_squares": lambda q: jq.optim.least_squares(jq.minus, jnp.array(one), True, q).x,
         "optim.minimize": lambda q: jq.optim.minimize(jq.distance_sq, jnp.array(one), True, q).x,
-        "optim.robust": lambda q: jq.optim.robust(q, 0.5),
         "optim.trajectory": lambda q: (
             jq.optim.trajectory(
                 lambda x, u, t: jq.plus(x, u),
