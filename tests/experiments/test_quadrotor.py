@@ -25,8 +25,10 @@ def test_at_least_99_of_100_recover_within_the_limits(results):
     assert arrived[:2].all()
     assert scipy_of(recoveries["starts"][:2, 3:7]).magnitude().tolist() == [0, np.pi]
     np.testing.assert_allclose(recoveries["thrusts"][0], quadrotor.HOVER_THRUST, atol=1e-5)
-    assert 0 <= recoveries["thrusts"].min() < 1e-5  # an interior-point method ends just inside a bound
-    assert 0 <= quadrotor.MAX_THRUST - recoveries["thrusts"].max() < 1e-5
+    # An interior-point method ends just inside a bound: in float32, within 1e-5 of the input's range.
+    shares = recoveries["thrusts"] / quadrotor.MAX_THRUST
+    assert 0 <= shares.min() < 1e-5
+    assert 0 <= 1 - shares.max() < 1e-5
 
 
 def test_the_flips_thrusts_turn_the_body_once_under_scipys_integrator(results):

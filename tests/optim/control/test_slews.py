@@ -26,7 +26,7 @@ def test_as_many_keep_out_slews_as_ipopt_solves(dtype):
     assert plan.converged.sum() >= max(by_ipopt()[:, 0].sum() - 2, 98)
 
     (q, omega, wheels), data = jax.tree.map(lambda x: x[plan.converged], (plan.states, data))
-    tolerance = max(1e-7, 200 * np.finfo(dtype).eps)
+    tolerance = max(1e-7, 200 * float(np.finfo(dtype).eps))
     cosines = (scipy_of(q).apply([1, 0, 0]) * data[:, None, 4:]).sum(-1)
     assert cosines.max() == pytest.approx(np.cos(np.radians(25)), abs=tolerance)
     assert (scipy_of(q[:, -1]).inv() * scipy_of(data[:, :4])).magnitude().max() < tolerance
