@@ -77,7 +77,7 @@ def costs(functions: Any, x: np.ndarray, data: np.ndarray, size: int, dtype: str
     _, residual, jacobian = functions
     zero, plain, eps = np.zeros(size), len(x) - 4 * (len(x) - size), np.finfo(dtype).eps
     r, j, sizes = residual(zero, x, data), jacobian(zero, x, data), np.r_[np.abs(x[:plain]), np.ones(size - plain)]
-    if not np.isfinite(r @ r + j.sum()):
+    if not np.isfinite(r @ r + j.sum() + x.sum()):
         return np.inf, 0, 0
     reach, unit, rounding = (
         np.where(sizes > 0, sizes, 1e-3) / 10,
