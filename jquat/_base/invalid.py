@@ -76,19 +76,28 @@ def invalidated_whole(valid: Array, function: Callable[[Any], Tree], arguments: 
     return jax.tree.map(lambda result: invalidated(valid, result, causes), results)
 
 
-def underivable(values: Tree, cause: Array) -> Tree:
-    """Return `values`, whose derivative is not known. A loss that uses them gives `cause` a NaN gradient."""
-    link = _as_zero(cause)
-    return jax.tree.map(lambda value: _with_nan_slope(value, link), values)
+def derivable_if(known: Array, function: Callable[[Any], Tree], arguments: Any) -> Tree:
+    """Return `function(arguments)`, which is all one item. Its derivatives are NaN unless they are `known`."""
+    floats, restored = _floats(arguments)
+    results = function(restored([jnp.where(known, x, jax.lax.stop_gradient(x)) for x in floats]))
+    return underivable(results, [_total(x, like=known) for x in floats], unless=known)
+
+
+def underivable(values: Tree, causes: Sequence[Array], unless: Array | bool = False) -> Tree:
+    """Return `values`, whose derivative is not known. A loss that uses them gives `causes` a NaN gradient."""
+    dtype, known = jnp.result_type(*jax.tree.leaves(values)), jnp.asarray(unless)
+    link = jnp.where(known, 0, total([jnp.zeros((), dtype), *(_as_zero(cause).astype(dtype) for cause in causes)]))
+    return jax.tree.map(lambda value: _with_nan_slope(known, value, link), values)
 
 
 @jax.custom_jvp
-def _nan_slope(zero: Array) -> Array:
+def _nan_slope(known: Array, zero: Array) -> Array:
     return zero
 
 
-_nan_slope.defjvps(lambda tangent, *_: tangent * jnp.nan)
-_with_nan_slope = nan_safe(lambda value, zero: value + _nan_slope(zero))
+# With the zero in it, the second derivative is NaN too.
+_nan_slope.defjvps(None, lambda tangent, _, known, zero: tangent * nan_unless(known, 1 + zero))
+_with_nan_slope = nan_safe(lambda known, value, zero: value + _nan_slope(known, zero))
 
 
 def _total(x: Array, like: Array) -> Array:

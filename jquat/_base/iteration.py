@@ -52,7 +52,13 @@ def converge(update: Callable[[Vector], tuple[Vector, Array]], start: Vector) ->
 
 
 def loop_while(unfinished: Callable[[Tree], Array], advance: Callable[[Tree], Tree], start: Tree, like: Array) -> Tree:
-    return jax.lax.while_loop(unfinished, advance, varying_like(start, like))
+    return jax.lax.while_loop(unfinished, lambda state: varying_like(advance(state), like), varying_like(start, like))
+
+
+def when(condition: Array, compute: Callable[[], Tree], otherwise: Tree) -> Tree:
+    """Return `compute()` or `otherwise`. Unlike `cond`, this skips the work under `vmap` too, if no item needs it."""
+    start, like = (condition, otherwise), jax.tree.leaves(otherwise)[0]
+    return loop_while(lambda state: state[0], lambda state: (~state[0], compute()), start, like)[1]
 
 
 def varying_like(values: Tree, like: Array) -> Tree:

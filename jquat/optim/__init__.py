@@ -1,8 +1,22 @@
 """Optimisers for states with rotations and poses: a wrapper for optax, second-order solvers, and optimal control."""
 
+from jquat.optim._explain import explain
 from jquat.optim._on_rotations import on_rotations
+from jquat.optim._plan import Constraints, Plan
 from jquat.optim._robust import robust
 from jquat.optim._solvers import Solution, least_squares, minimize
-from jquat.optim._trajectory import Plan, trajectory
+from jquat.optim._status import Status
+from jquat.optim._trajectory import trajectory
 
-__all__ = ["on_rotations", "least_squares", "minimize", "robust", "trajectory", "Solution", "Plan"]
+__all__ = [
+    "on_rotations",
+    "least_squares",
+    "minimize",
+    "robust",
+    "trajectory",
+    "explain",
+    "Solution",
+    "Plan",
+    "Constraints",
+    "Status",
+]

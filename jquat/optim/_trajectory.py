@@ -2,46 +2,31 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.tree_util import keystr
 
 from jquat._arguments.dtypes import float_array, real_array
 from jquat._arguments.errors import BadValue, naming_errors
 from jquat._arguments.shapes import broadcasts_to
 from jquat._arguments.types import ArrayLike
 from jquat._base.broadcasting import replicated, with_rank
-from jquat._base.invalid import invalidated, underivable
+from jquat._base.invalid import invalidated
 from jquat._base.tracing import traced
 from jquat._groups.flat import Flat
 from jquat._groups.group import FIXED
-from jquat._groups.kinds import each, moving, with_fixed
-from jquat.optim._control import derivative, guess, interior_point
-from jquat.optim._control.transcription import Path, Transcription, farthest
+from jquat._groups.kinds import with_fixed
+from jquat.optim._control.transcription import Transcription
+from jquat.optim._fixed_leaves import are_fed_back
+from jquat.optim._plan import Plan
+from jquat.optim._planning import planned
 
 Stage = Callable[[Any, Array, Array], Any]
 Final = Callable[[Any], Any]
-
-
-class Plan(NamedTuple):
-    """What `trajectory` found.
-
-    `states` has T + 1 items first in each leaf, and `inputs` is `(T, m)`. Near the plan, the best input is
-    `inputs[t] + gains[t] @ δ`, for the flat tangent `δ = minus(x, states[t])`. `violation` is the most by which a
-    constraint or the dynamics fails, in their own units. `steps` counts iterations.
-    """
-
-    states: Any
-    inputs: Array
-    gains: Array
-    cost: Array
-    violation: Array
-    steps: Array
-    converged: Array
 
 
 @naming_errors
@@ -61,6 +46,7 @@ def trajectory(
     states: Any = None,
     free: Any = False,
     max_steps: int = 256,
+    verbose: bool = False,
 ) -> Plan:
     """Minimise `Σ cost(x[t], u[t], t) + final_cost(x[T])`, where `x[t + 1] = dynamics(x[t], u[t], t)`.
 
@@ -105,11 +91,7 @@ def trajectory(
             raise BadValue(f"{name} has shape {scalar.shape}, but needs ()")
         values = (() if f is None else f(*args) for f in constraints)
         equalities, inequalities = (_flat(name, value, dtype) for name, value in zip(others, values, strict=True))
-        return [
-            scalar,
-            equalities,
-            jnp.where(inequalities < -farthest(dtype), 0, inequalities),
-        ]  # an infinite limit is off
+        return [scalar, equalities, inequalities]
 
     def step(leaves: list[Array], u: Array, t: Array) -> tuple[Any, ...]:
         args, names = (state.unflatten(leaves), u, t), "cost(x, u, t); equality(x, u, t); inequality(x, u, t)"
@@ -127,26 +109,10 @@ def trajectory(
     )
     stepped, ended = traced(step, start, inputs[0], jnp.zeros((), int)), traced(final, start)
     problem = Transcription(stepped, ended, start, limits, state.groups, _free(free, state))
-    plan = _solve(problem, inputs, given, max_steps)
+    names = [f"x0{keystr(path)}" for path, _ in jax.tree.leaves_with_path(state.tree)]
+    fixed = {i: name for i, name in enumerate(names) if groups[i] == FIXED}
+    plan = planned(problem, inputs, given, max_steps, are_fed_back(stepped, ended, fixed, len(names)), bool(verbose))
     return plan._replace(states=state.unflatten(plan.states))
-
-
-@jax.jit
-def _solve(problem: Transcription, inputs: Array, states: list[Array] | None, max_steps: Array) -> Plan:
-    groups, inputs, states = list(problem.groups), *jax.lax.stop_gradient((inputs, states))
-    problem = replace(problem, start=each("normalize", groups, problem.start))
-    states = None if states is None else jax.vmap(lambda x: moving(groups, x))(states)
-    path = guess.first_path(jax.lax.stop_gradient(problem), inputs, states)
-    carried = guess.carrying(problem, path)
-    path = Path(jax.vmap(lambda x: moving(groups, x))(jax.lax.stop_gradient(carried).whole(path.states)), path.inputs)
-    end = interior_point.solve(jax.lax.stop_gradient(carried), path, max_steps)
-    states, inputs, cost = derivative.differentiable(carried, end)
-    states = guess.carrying(problem, Path(carried.whole(states), inputs)).whole(states)
-    is_equality, _ = carried.kinds_of_rows(len(inputs))
-    rows = jnp.where(is_equality, jnp.abs(end.values.rows), end.values.rows)
-    violation = jnp.maximum(rows.max(initial=0), jnp.abs(end.values.defects).max())
-    gains, violation = underivable((end.gains[..., :-1], violation), cost)
-    return Plan(states, inputs, gains, cost, violation, end.steps, end.converged)
 
 
 def _flat(name: str, value: Any, dtype: Any) -> Array:

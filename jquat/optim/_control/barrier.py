@@ -1,66 +1,40 @@
-"""The rows' slacks and multipliers, and what they add to a Newton step.
-
-Each inequality c ≤ 0 becomes c + s = 0, with a slack s > 0 that the barrier -μ log s keeps positive. All rows but the
-bounds are soft: a step may leave a residual in proportion to the change in the row's multiplier. So a linearisation
-that cannot be met still gives a step, and the solution is the same.
-"""
-
-from typing import NamedTuple
+"""Lowering the barrier. The scales and the filter start afresh with it, so that the filter compares like with like."""
 
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.dense import or_one
+from jquat.optim._control.iterate import Direction, Iterate
+from jquat.optim._control.subproblem import Subproblem
+
+LAST_RESTORING = 1e-6  # the dynamics then give way by about 1e-4 of what the rows do
+# As in Wächter and Biegler (2006), section 2.1: a subproblem is solved when its error is a few times the barrier.
+_SOLVED, _FALL, _POWER = 3, 0.2, 1.5
+_FULL_STEP, _LIGHT_DAMPING = 0.9, 1e-3  # signs that Newton's method is working
+_NEWTON_FALL = 0.03  # while it is. Without this a solve takes half as many steps again
+_FASTEST_FALL, _WITHOUT_SLACKS = 1e-3, 1e-6  # with no inequality, the barrier only softens the rows
+_LEAST = {4: 1e-30, 8: 1e-100}  # by the dtype's bytes, and well inside its range
+_SETTLED, _SLOW = 1e-3, 0.02  # restoration has settled if it expects, or makes, less gain than these
+_OUTGROWN_SPAN, _OUTGROWN_COST = 2, 10  # times their scales, which are then measured again
 
 
-class Rows(NamedTuple):
-    slacks: Array
-    multipliers: Array
-    softness: Array
-    mu: Array
-    is_equality: Array
-    is_bound: Array  # whose slack is the distance to the bound, so that it has no residual
-    is_off: Array  # zero, and moved by nothing
+def lower(now: Iterate, posed: Subproblem, direction: Direction, length: Array) -> Iterate:
+    barrier, old, decrement = now.barrier, posed.model.values, direction.decrement / posed.whole_cost
+    gap = jnp.where(posed.has_slack, jnp.abs(posed.slacks * posed.multipliers - posed.mu), 0).max(initial=0)
+    error = jnp.stack([posed.worst(old, posed.slacks), jnp.sqrt(decrement), gap / posed.cost]).max()
+    lowered = jnp.where(error <= _SOLVED * barrier, jnp.minimum(_FALL * barrier, barrier**_POWER), barrier)
+    is_working = (length > _FULL_STEP) & (direction.damping <= _LIGHT_DAMPING) & ~now.is_cautious
+    lowered = jnp.where(is_working, jnp.minimum(lowered, _NEWTON_FALL * jnp.maximum(decrement, barrier)), lowered)
+    lowered = jnp.maximum(lowered, _FASTEST_FALL * barrier)
+    lowered = jnp.maximum(
+        jnp.where(is_working & ~posed.has_slack.any(), _WITHOUT_SLACKS * barrier, lowered),
+        _LEAST[barrier.dtype.itemsize],
+    )
 
-    @property
-    def has_slack(self) -> Array:
-        return ~self.is_equality & ~self.is_off
+    is_slow = posed.objective(now.values, now.slacks) > (1 - _SLOW) * posed.objective(old, posed.slacks)
+    is_settled = (decrement < _SETTLED) | (is_slow & (length > _FULL_STEP))
+    restoring = jnp.where(is_settled, jnp.maximum(_FALL * barrier, LAST_RESTORING), barrier)
+    lowered = jnp.where(posed.is_restoring, restoring, lowered)
 
-    def restarted(self, values: Array, sizes: Array, first: Array) -> "Rows":
-        """Return the rows with slacks and multipliers that are safely positive. They start far from zero."""
-        slacks = jnp.where(first, jnp.where(self.is_bound, -values, sizes), self.slacks)
-        slacks = jnp.where(self.is_bound, slacks, jnp.maximum(slacks, -values))
-        slacks = jnp.where(self.has_slack & (slacks > 0), slacks, sizes)
-        central = self.mu / slacks
-        positive = jnp.where(self.multipliers > 0, jnp.maximum(self.multipliers, 1e-4 * central), central)
-        multipliers = jnp.where(self.is_off, 0, jnp.where(self.is_equality, self.multipliers, positive))
-        return self._replace(slacks=slacks, multipliers=multipliers)
-
-    def residuals(self, values: Array, slacks: Array) -> Array:
-        inequalities = jnp.where(self.is_off, jnp.maximum(values, 0), values + slacks)
-        return jnp.where(self.is_bound, 0, jnp.where(self.is_equality, values, inequalities))
-
-    def springs(self, values: Array) -> tuple[Array, Array]:
-        """Return each row's stiffness and force. After a change r, its multiplier is force + stiffness × r."""
-        s, y = self.slacks, self.multipliers
-        stiffness = jnp.where(self.is_off, 0, 1 / (self.softness + jnp.where(self.has_slack, s / y, 0)))
-        return stiffness, y + stiffness * (self.residuals(values, s) + jnp.where(self.has_slack, self.mu / y - s, 0))
-
-    def slack_steps(self, changes: Array, multipliers: Array) -> Array:
-        """Return the step in each slack, from the `changes` in the rows and the new `multipliers`."""
-        steps = jnp.where(self.is_bound, -changes, (self.mu - self.slacks * multipliers) / self.multipliers)
-        return jnp.where(self.has_slack, steps, 0)
-
-    def longest(self, positives: Array, steps: Array, margin: Array) -> Array:
-        """Return the longest fraction of `steps` that leaves a `margin` of each slack, or of its multiplier."""
-        return 1 / jnp.maximum(jnp.where(self.has_slack, -steps / positives, 0).max(initial=0) / (1 - margin), 1)
-
-    def costs(self, values: Array, slacks: Array) -> tuple[Array, Array]:
-        """Return the change in the barrier, and the augmented Lagrangian's terms in the residuals."""
-        barrier = -self.mu * jnp.where(self.has_slack, jnp.log(slacks / self.slacks), 0).sum()
-        residuals = self.residuals(values, slacks)
-        return barrier, jnp.sum(residuals * (self.multipliers + residuals / or_one(self.softness) / 2))
-
-    def gap(self) -> Array:
-        """Return how far the slacks and the multipliers are from complementary."""
-        return jnp.where(self.has_slack, jnp.abs(self.slacks * self.multipliers - self.mu), 0).max(initial=0)
+    variables, slopes = posed.scales.variables, jnp.abs(posed.model.gradient).mean(0)
+    is_outgrown = (posed.sizes.spans > _OUTGROWN_SPAN * variables) | (slopes * variables > _OUTGROWN_COST * posed.cost)
+    return now._replace(barrier=lowered, is_stale=now.is_stale | (lowered < barrier) | is_outgrown.any())

@@ -7,24 +7,18 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jquat._base.dense import or_one
 from jquat._base.vectors import where
 from jquat._groups.group import FIXED
 from jquat._groups.kinds import each, moving, with_fixed
-from jquat.optim._control.transcription import Path, Transcription
+from jquat.optim._control.transcription import Path, Transcription, farthest
+
+_MARGIN = 0.01  # as in IPOPT
 
 
 def first_path(problem: Transcription, inputs: Array, states: list[Array] | None) -> Path:
     """Return the guess with its inputs inside their bounds. Without `states`, they follow the inputs if they can."""
     groups, horizon = list(problem.groups), len(inputs)
-    if problem.bounds:
-        low, high = problem.bounds
-        sizes = jnp.maximum(
-            jnp.abs(inputs),
-            jnp.where(jnp.isfinite(low), jnp.abs(low), 0) + jnp.where(jnp.isfinite(high), jnp.abs(high), 0),
-        )
-        margin = 0.01 * jnp.minimum(high - low, or_one(sizes.max(0, keepdims=True)))
-        inputs = jnp.clip(inputs, low + margin, high - margin)
+    inputs = inside(problem.bounds, inputs) if problem.bounds else inputs
     if states is not None:
         return Path(each("normalize", groups, states), inputs)
 
@@ -44,6 +38,15 @@ def first_path(problem: Transcription, inputs: Array, states: list[Array] | None
         (sizes[-1] <= 1e3 * early) | (early == 0)
     ).all()
     return Path(where(sane & jnp.isfinite(sizes.sum()), followed, resting), inputs)
+
+
+def inside(bounds: tuple[Array, ...], inputs: Array) -> Array:
+    """Return `inputs` a little inside their bounds. The width between those counts only if nothing nearer does."""
+    (low, high), within = bounds, jnp.clip(inputs, *bounds)
+    sizes, widths = jnp.abs(within).max(0, keepdims=True), high - low
+    sizes = jnp.where(sizes > 0, sizes, jnp.where(widths < farthest(widths.dtype), widths, 1))
+    margin = _MARGIN * jnp.minimum(widths, sizes)
+    return jnp.clip(inputs, low + margin, high - margin)
 
 
 def carrying(problem: Transcription, path: Path) -> Transcription:

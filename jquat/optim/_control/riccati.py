@@ -1,7 +1,7 @@
 """The linear-quadratic problem, by Riccati's recursion.
 
-A step's variables are w = (u, x, 1), and the last state's are (x, 1). With that 1, one symmetric matrix holds a cost's
-Hessian and gradient, and one matrix holds the dynamics and their offset. So a step is two products and an elimination.
+Minimise Σ ½ wᵀ hessian[t] w + gradient[t] · w over each step's w = (u, x), where the next x is dynamics[t] w +
+defects[t]. The matrices are factorised once, and each gradient then costs two cheap passes.
 """
 
 from typing import Any, NamedTuple
@@ -11,64 +11,90 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jquat._base.dense import apply, small_product
-from jquat._base.iteration import varying_like
+from jquat._base.dense import apply, small_product, symmetric_part
+from jquat._base.iteration import loop_while
 
-_UNROLLED = 8  # pivots
-
-
-class Quadratic(NamedTuple):
-    """Minimise Σ ½ wᵀ costs[t] w + ½ wᵀ final w, where the next (x, 1) is dynamics[t] w."""
-
-    costs: Array  # (T, m + n + 1, m + n + 1)
-    dynamics: Array  # (T, n + 1, m + n + 1)
-    final: Array  # (n + 1, n + 1)
+_UNROLLED = 8  # pivots; more would compile slowly
 
 
-class Policy(NamedTuple):
-    gains: Array  # (T, m, n + 1): the best u is gains[t] @ (x, 1)
-    values: Array  # (T, n + 1, n + 1): the cost to go from the next state, as a quadratic form
-    start: Array  # (n + 1,): the best first (x, 1)
-    convex: Array  # whether every pivot was positive, so that this is a minimum
+class Factors(NamedTuple):
+    gains: Array  # (T, m, n): the best u is gains[t] @ x, plus a term from the gradients
+    inverses: Array  # (T, m, m): of the curvature in u, with the later inputs at their best
+    start: Array  # (n, n): likewise for the free part of the first x
+    values: Array  # (T, n, n): the Hessian of the cost to go from the next state
+    closed: Array  # (T, n, n): the dynamics under the gains
+    driven: Array  # (T, n, m): the inputs' part of the dynamics
+    give: Array
+
+    @property
+    def is_convex(self) -> Array:
+        """Return whether every pivot was positive, so that the solution is a minimum."""
+        return jnp.isfinite(self.gains[0].sum() + self.start.sum())
 
 
-def backward(problem: Quadratic, free: np.ndarray, damping: Array, start_damping: Array) -> Policy:
-    """Return the best policy, with the first x at zero but where it is `free`. The dampings are added to diagonals."""
-    m, extra = problem.costs.shape[1] - len(problem.final), jnp.diag(jnp.pad(damping, (0, 1)))
-    is_constant = np.diag(np.arange(len(problem.final)) == len(free))  # which nothing needs, and which could overflow
+def blank(gains: Array) -> Factors:
+    horizon, m, n = gains.shape
+    shapes = (horizon, m, m), (n, n), (horizon, n, n), (horizon, n, n), (horizon, n, m), (n,)
+    return Factors(gains, *(jnp.zeros(shape, gains.dtype) for shape in shapes))
+
+
+def factorise(hessian: Array, dynamics: Array, free: np.ndarray, give: Array) -> Factors:
+    """The first x is zero but where it is `free`. Each later one may miss its dynamics by `give` times its costate."""
+    m, n = hessian.shape[1] - len(free), len(free)
+
+    def soften(state: tuple[Array, Array]) -> tuple[Array, Array]:
+        j, value = state
+        pivot = 1 + give[j] * value[j, j]
+        return j + 1, value - value[j][:, None] * value[j][None] * (give[j] / jnp.where(pivot > 0, pivot, jnp.nan))
 
     def recede(value: Array, step: tuple[Array, Array]) -> tuple[Array, Any]:
-        cost, dynamics = step
-        q = _eliminated(cost + extra + small_product(dynamics.T, small_product(value, dynamics)), m)
-        return jnp.where(is_constant, 0, q[m:, m:] + q[m:, m:].T) / 2, (-q[:m, m:], value)
+        hessian, dynamics = step
+        _, value = loop_while(lambda state: state[0] < softened, soften, (jnp.int32(0), value), hessian)
+        swept = _swept(hessian + small_product(dynamics.T, small_product(value, dynamics)), m)
+        return symmetric_part(swept[m:, m:]), (-swept[:m, m:], swept[:m, :m], value)
 
-    last = varying_like(problem.final + extra[m:, m:], problem.costs)
-    first, (gains, values) = jax.lax.scan(recede, last, (problem.costs, problem.dynamics), reverse=True)
-    # The first state's free numbers are the inputs of one more step.
-    kept = np.flatnonzero(np.append(free, True))
-    q = _eliminated((first + jnp.diag(jnp.pad(start_damping, (0, 1))))[kept][:, kept], len(kept) - 1)
-    start = apply(jnp.eye(len(first), dtype=first.dtype)[:, kept], jnp.where(kept < len(free), -q[:, -1], 1))
-    return Policy(gains, values, start, jnp.isfinite(gains[0].sum() + start.sum()))
-
-
-def forward(problem: Quadratic, policy: Policy) -> tuple[Array, Array, Array]:
-    """Return the best states `(T + 1, n)` and inputs, and the multipliers of the dynamics."""
-    m = policy.gains.shape[1]
-    closed = problem.dynamics[:, :, m:] + small_product(problem.dynamics[:, :, :m], policy.gains)
-    _, later = jax.lax.scan(lambda x, matrix: (apply(matrix, x),) * 2, policy.start, closed)
-    states = jnp.concatenate([policy.start[None], later])
-    return states[:, :-1], apply(policy.gains, states[:-1]), apply(policy.values, later)[:, :-1]
+    softened = jnp.where(give.any(), n, 0)
+    first, (gains, inverses, values) = jax.lax.scan(recede, hessian[-1, m:, m:], (hessian[:-1], dynamics), reverse=True)
+    picked = np.eye(n, dtype=first.dtype)[free]
+    start = small_product(picked.T, small_product(_swept(first[free][:, free], len(picked)), picked))
+    closed = dynamics[..., m:] + small_product(dynamics[..., :m], gains)
+    return Factors(gains, inverses, start, values, closed, dynamics[..., :m], give)
 
 
-def _eliminated(q: Array, count: int) -> Array:
-    """Return `q` after Gauss-Jordan elimination of its first `count` variables, or NaN if a pivot is not positive."""
+def solve(factors: Factors, gradient: Array, defects: Array) -> tuple[Array, Array]:
+    """Return the best w `(T + 1, m + n)`, and the multipliers of the dynamics."""
+    gains, inverses, start, values, closed, driven, give = factors
+    m = gains.shape[1]
 
-    def eliminate(j: Array | int, q: Array) -> Array:
-        row = q[j][None] / jnp.where(q[j, j] > 0, q[j, j], jnp.nan)
-        return jnp.where(jnp.arange(len(q))[:, None] == j, row, q - q[:, j][:, None] * row)
+    def recede(slope: Array, step: tuple[Array, ...]) -> tuple[Array, Array]:
+        value, closed, defect, own = step
+        costate = slope + apply(value, defect - give * slope)  # if this step's w is zero
+        return own + apply(closed.T, costate), costate
+
+    def advance(x: Array, step: tuple[Array, ...]) -> tuple[Array, Any]:
+        value, closed, defect, costate, pushed = step
+        moved = apply(closed, x) + pushed
+        costate = costate + apply(value, moved)
+        return (x := moved + defect - give * costate), (x, costate)
+
+    own = gradient[:-1, m:] + apply(gains.mT, gradient[:-1, :m])
+    slope, costates = jax.lax.scan(recede, gradient[-1, m:], (values, closed, defects, own), reverse=True)
+    first, offsets = -apply(start, slope), -apply(inverses, gradient[:-1, :m] + apply(driven.mT, costates))
+    _, (later, costates) = jax.lax.scan(advance, first, (values, closed, defects, costates, apply(driven, offsets)))
+    states = jnp.concatenate([first[None], later])
+    return jnp.concatenate([jnp.pad(offsets + apply(gains, states[:-1]), ((0, 1), (0, 0))), states], 1), costates
+
+
+def _swept(matrix: Array, count: int) -> Array:
+    """Return [[A⁻¹, A⁻¹ B], [·, D - Bᵀ A⁻¹ B]] for the leading block A, or NaN if that is not positive definite."""
+
+    def sweep(j: Array | int, matrix: Array) -> Array:
+        is_pivot, inverse = jnp.arange(len(matrix)) == j, 1 / jnp.where(matrix[j, j] > 0, matrix[j, j], jnp.nan)
+        row = (jnp.where(is_pivot, 1, matrix[j]) * inverse)[None]
+        return jnp.where(is_pivot[:, None], row, jnp.where(is_pivot[None], 0, matrix) - matrix[:, j][:, None] * row)
 
     if count > _UNROLLED:
-        return jax.lax.fori_loop(0, count, eliminate, q)
+        return jax.lax.fori_loop(0, count, sweep, matrix)
     for j in range(count):
-        q = eliminate(j, q)
-    return q
+        matrix = sweep(j, matrix)
+    return matrix

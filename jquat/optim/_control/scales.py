@@ -1,147 +1,106 @@
-"""The size of the cost and of each input, state and constraint, read off the present path, so that units do not matter.
+"""The scales that steer the iteration, so that units do not matter. They have no say in whether it has converged."""
 
-Far from a solution the path says little, as when the inputs are all zero. The sizes then come from what it would take
-to meet the constraints.
-"""
-
-from functools import partial
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
-from jquat._base.dense import or_one, small_product
-from jquat._base.iteration import loop_while
-from jquat.optim._control.transcription import Expansion, Path, Transcription, farthest
+from jquat._base.dense import or_one
+from jquat.optim._control.model import Model, split
+from jquat.optim._control.sizes import Sizes, beyond
+from jquat.optim._control.transcription import Transcription, farthest
+
+_CHANGE = 10  # the most by which a scale falls, or an idle input's rises, at once, so that the multipliers can follow
+_FLOOR = 1e-3  # of a number's largest span, for a plan that vanishes
+_HEADROOM = 10  # an input with bounds may grow to this many times what it uses
+_CHAIN = 4  # integrations from an input to a state: torque, rate, attitude, velocity, position
+_TO_REST = 3  # at each of those, arriving at rest takes this many times what just arriving does
+_UNMET = 3  # a need that is this many times what the guess provides has to come from elsewhere
+_DEPENDENT = 0.01  # a size that owes this much to a number would grow with it, and so does not limit it
+_OFFSET = 0.1  # a state that has hardly moved may yet move by this much of its size, as a quaternion's scalar does
+_IDLE = 0.3  # of the change that would cost as much as a step does
 
 
 class Scales(NamedTuple):
-    inputs: Array  # (m,)
-    states: Array  # (n,)
+    variables: Array  # (m + n,)
+    reach: Array  # (m + n,): how far the inputs can move each
     rows: Array
     cost: Array  # of one step
-    is_settled: Array  # whether that has stopped falling
-    state_noise: Array  # what rounding does to a defect
-    row_noise: Array
-    damping: Array  # (m + n,): the curvature that damping adds multiples of
-    start_damping: Array  # (n,): likewise for a free first state
-    largest_inputs: Array  # in any iteration
-    curvatures: Array  # (m + n,): the cost's own, at the first guess
-
-    def errors(self, defects: Array, residuals: Array) -> Array:
-        """Return what is beyond rounding in each, as a fraction of its scale."""
-        states = (jnp.abs(defects) - self.state_noise[None]) / self.states[None]
-        return jnp.maximum(jnp.concatenate([states.ravel(), (jnp.abs(residuals) - self.row_noise) / self.rows]), 0)
+    curvatures: Array  # (m + n,): the cost's own, at the guess
+    largest: Array  # (m + n,): the spans, in any iterate
 
 
-def blank(path: Path, n: int, rows: Array) -> Scales:
-    inputs, states = jnp.zeros_like(path.inputs[0]), jnp.zeros(n, path.inputs.dtype)
-    both = jnp.concatenate([inputs, states])
-    return Scales(inputs, states, rows, inputs.sum(), jnp.array(False), states, rows, both, states, inputs, both)
+def measure(problem: Transcription, model: Model, sizes: Sizes, violations: Array, old: Scales, holds: Array) -> Scales:
+    """Return new scales, which are at least the `old` if those `holds`. At the guess they are all zero."""
+    (horizon, n), terms, is_first = model.values.defects.shape, model.absolute(), old.cost == 0
+    m = len(sizes.spans) - n
+    is_angle, is_free = (np.pad(marks, (m, 0)) for marks in (problem.chart.is_angle, problem.is_free))
+    slopes, bends = terms.gradient.sum(0) / horizon, jnp.diagonal(terms.hessian, 0, 1, 2).sum(0) / horizon
+    curvatures = jnp.where(is_first, bends, old.curvatures)  # with no multipliers yet, the Hessian is the cost's
+    jacobians = jnp.concatenate([terms.rows.max(0), terms.final_rows])
+    steps, final = split(beyond(violations, sizes.row_rounding), model.rows.shape[:2])
+    violations = jnp.concatenate([steps.max(0), final])
+    drift = jnp.abs(jnp.cumsum(beyond(model.values.defects, sizes.defect_rounding), 0)).max(0)
+
+    own = jnp.maximum(sizes.spans, jnp.pad(drift, (m, 0)))
+    remembered = jnp.where(is_free | (own == 0) | holds, old.variables, old.variables / _CHANGE)
+    own = jnp.where(is_angle, 1, jnp.maximum(jnp.maximum(own, remembered), _FLOOR * old.largest))
+    # What each number does to each other state: in one step, and if it is held until that state settles.
+    coupling = terms.dynamics.mean(0)
+    decay, coupling = 1 - jnp.diagonal(coupling[:, m:]), coupling * (1 - jnp.eye(n, m + n, m, own.dtype))
+    held = coupling / jnp.maximum(decay, 1 / horizon)[:, None]
+
+    targets = jnp.where(curvatures > 0, slopes / or_one(curvatures), 0)
+    needed = _needed(jnp.concatenate([held, jacobians]), own, targets, drift, violations, is_angle)
+    wanted = jnp.maximum(own, jnp.where(is_first, needed, 0))
+    widths = ((problem.bounds[1] - problem.bounds[0]) / 2).max(0) if problem.bounds else 0 * own[:m]
+    widths = jnp.where((widths > 0) & (widths < farthest(own.dtype)), widths, jnp.inf)
+    roomy = jnp.where(wanted[:m] > 0, jnp.minimum(widths, _HEADROOM * wanted[:m]), widths)
+    inputs = jnp.where(widths < jnp.inf, roomy, or_one(wanted[:m]))
+
+    states, reach = own[m:], 0 * drift
+    for _ in range(_CHAIN):  # A state that stands still takes its scale from what drives it.
+        reach = jnp.where(problem.is_free, own[m:], _most(held, jnp.concatenate([inputs, reach])))
+        states = jnp.maximum(jnp.clip(reach, own[m:], wanted[m:]), _most(coupling, jnp.concatenate([inputs, states])))
+    # One that nothing drives takes it from what it would drive.
+    effects = _most(held[:, m:].T, jnp.where(sizes.is_noise | (states == 0), 0, 1 / or_one(states)))
+    states = jnp.where(sizes.is_noise | (states == 0), jnp.where(effects > 0, _OFFSET / or_one(effects), 0), states)
+    states = jnp.maximum(states, _OFFSET * sizes.magnitudes[:, m:].max(0))
+    variables = jnp.where(is_angle, 1, jnp.concatenate([inputs, or_one(states)]))
+    rows = or_one(jnp.maximum(_most(jacobians, variables), violations))
+    rows = jnp.concatenate([jnp.tile(rows[: steps.shape[1]], horizon), rows[steps.shape[1] :]])
+    reach = jnp.minimum(jnp.concatenate([inputs, reach]), variables)
+    moves = jnp.minimum(variables, jnp.maximum(reach, jnp.maximum(sizes.spans, jnp.where(is_first, wanted, 0))))
+    cost = or_one((moves * (slopes + curvatures * moves / 2)).max())
+
+    # An input that the path hardly uses must not be damped as if it were tiny.
+    price = slopes + jnp.sqrt(cost) * jnp.sqrt(jnp.maximum(curvatures, bends))
+    rising = jnp.minimum(_IDLE * cost / or_one(price), jnp.where(holds, old.variables, _CHANGE * old.variables))
+    idle = jnp.pad(jnp.minimum(jnp.where(price > 0, rising, old.variables)[:m], widths), (0, n))
+    return Scales(jnp.maximum(variables, idle), reach, rows, cost, curvatures, old.largest)
 
 
-def measure(problem: Transcription, path: Path, model: Expansion, old: Scales, first: Array, is_far: Array) -> Scales:
-    chart, (horizon, m), eps = problem.chart, path.inputs.shape, jnp.finfo(path.inputs.dtype).eps
+def _needed(effects: Array, own: Array, targets: Array, drift: Array, violations: Array, is_angle: np.ndarray) -> Array:
+    """Return how large each number must be to mend the states and the rows, since a guess of zeros says nothing.
 
-    def per_step(steps: Array, final: Array) -> Array:
-        return jnp.abs(steps).mean(0) + jnp.pad(jnp.abs(final), (m, 0)) / horizon
-
-    # At first the multipliers are zero, so that the Hessian is the cost's.
-    curvatures = per_step(jnp.diagonal(model.steps.hessian, 0, 1, 2), jnp.diagonal(model.final.hessian))
-    curvatures, slopes = (
-        jnp.where(first, curvatures, old.curvatures),
-        per_step(model.steps.gradient, model.final.gradient),
-    )
-    used, magnitudes = jnp.abs(path.inputs).max(0), jax.vmap(chart.magnitudes)(path.states)
-    largest, (lowest, highest) = jnp.maximum(old.largest_inputs, used), (magnitudes.min(0), magnitudes.max(0))
-    spans = jnp.maximum(
-        jnp.where(chart.is_angle | problem.is_free, highest, highest - lowest), jnp.abs(model.values.defects).max(0)
-    )
-    widths = (problem.bounds[1] - problem.bounds[0]) / 2 if problem.bounds else jnp.zeros_like(path.inputs)
-    widths, is_costly = jnp.where(widths < farthest(widths.dtype), widths, 0).max(0), curvatures[:m] > 0
-
-    # A loop of one round or none, which unlike `cond` is skipped under `vmap` too.
-    needs = first | is_far, 0 * used, 0 * used[0], 0 * used[0]
-    compute = partial(_needs, problem, model, curvatures[:m], widths)
-    _, needed, mending, nearest = loop_while(lambda state: state[0], lambda state: (~state[0], *compute()), needs, used)
-    # An input that costs nothing will reach its bounds, unless the path stays far inside them all.
-    usage = jnp.where(widths > 0, largest / or_one(widths), 0).max()
-    inputs = 2 * jnp.maximum(used, 1e-3 * largest)
-    inputs = jnp.where(
-        is_costly,
-        inputs,
-        jnp.where(widths > 0, widths * jnp.minimum(30 * or_one(usage), 1), jnp.maximum(inputs, needed)),
-    )
-    sizes = jnp.concatenate([inputs, spans])
-    to_target = jnp.where(curvatures > 0, slopes * (slopes / or_one(curvatures)) / 2, 0)
-    wanted = jnp.maximum(jnp.maximum(sizes * (slopes + curvatures * sizes / 2), to_target).max(), mending)
-    wanted = jnp.where(wanted > 0, wanted, jnp.where(first, or_one(nearest), old.cost))
-    cost = jnp.maximum(wanted, old.cost / 100)  # the multipliers could not follow a faster fall
-    inputs = jnp.where(is_costly, jnp.sqrt(2 * cost) / jnp.sqrt(or_one(curvatures[:m])), inputs)
-    inputs = jnp.where(widths > 0, jnp.minimum(inputs, widths), inputs)
-
-    dynamics, rows, final = (
-        jnp.abs(model.steps.dynamics).max(0),
-        jnp.abs(model.steps.rows).max(0),
-        jnp.abs(model.final.rows),
-    )
-
-    def felt(inputs: Array, states: Array) -> tuple[Array, Array, Array]:
-        """Return the most that such changes do to the next state, to a step's rows and to the last rows."""
-        both = jnp.concatenate([inputs, states])[None]
-        return (dynamics * both).max(1), (rows * both).max(1), (final * states[None]).max(1)
-
-    def flat(rows: Array, last: Array) -> Array:
-        return jnp.concatenate([jnp.tile(rows, horizon), last])
-
-    states = spans
-    for _ in range(2):  # A state that stands still takes its scale from what drives it.
-        states = jnp.where(chart.is_angle, 1, jnp.maximum(spans, felt(inputs, states)[0]))
-    (values, last), (state_noise, *row_noise) = (
-        model.split(jnp.abs(model.values.rows)),
-        felt(8 * eps * used, 8 * eps * highest),
-    )
-    row_sizes = or_one(jnp.maximum(flat(values.max(0), last), flat(*felt(inputs, states)[1:])))
-
-    inputs, states = or_one(inputs), or_one(states)
-    # Plain states follow the inputs. Their scale is too small at first to damp them by.
-    damping = jnp.concatenate([cost / inputs / inputs, jnp.where(chart.is_angle, cost, 0)])
-    noises, start_damping = (
-        (jnp.maximum(state_noise, 8 * eps * highest), flat(*row_noise)),
-        horizon * cost / states / states,
-    )
-    return Scales(inputs, states, row_sizes, cost, cost <= wanted, *noises, damping, start_damping, largest, curvatures)
-
-
-def _needs(problem: Transcription, model: Expansion, curvatures: Array, widths: Array) -> tuple[Array, Array, Array]:
-    """Return what it takes to mend the constraints and the defects, from the response to each input held constant.
-
-    That is the least size of each input that mends one, the cost of a step that mends any, and the least such cost that
-    reaches a constraint's limit.
+    A need passes to the number that now does most for it, and to those that are still zero.
     """
-    m, (is_equality, _) = len(curvatures), problem.kinds_of_rows(len(model.values.defects))
+    n, provided, needed = len(drift), _most(effects, own), targets
+    is_mutual = jnp.pad(effects[:n, -n:].T > 0, ((0, len(violations)), (len(own) - n, 0)))
+    effects = jnp.where(is_mutual, 0, effects)
+    shares = effects * own[None]
+    is_leading = (effects > 0) & ((shares == 0) | (shares >= provided[:, None]))
+    for _ in range(_CHAIN + 1):
+        amounts = jnp.concatenate([jnp.maximum(drift, needed[-n:]), violations])
+        is_unmet = amounts > _UNMET * provided
+        amounts = jnp.maximum(amounts, jnp.concatenate([own[-n:], provided[n:]]))
+        counts = (is_unmet[:, None] | (shares < _DEPENDENT * amounts[:, None])) & (amounts > 0)[:, None]
+        most = jnp.where(counts, effects / or_one(amounts)[:, None], 0).max(0)
+        needed = jnp.maximum(targets, jnp.where((is_leading & is_unmet[:, None]).any(0), _TO_REST / or_one(most), 0))
+        needed = jnp.where(is_angle, jnp.minimum(needed, 1), needed)
+    return needed
 
-    def respond(response: Array, dynamics: Array) -> tuple[Array, Array]:
-        return dynamics[:, :m] + small_product(dynamics[:, m:], response), response
 
-    last, responses = jax.lax.scan(respond, jnp.zeros_like(model.steps.dynamics[0, :, :m]), model.steps.dynamics)
-    rows = jnp.abs(model.steps.rows[..., :m] + small_product(model.steps.rows[..., m:], responses)).max(0)
-    gains = jnp.concatenate(
-        [rows, jnp.abs(small_product(model.final.rows, last)), jnp.maximum(jnp.abs(responses).max(0), jnp.abs(last))]
-    )
-    gains = jnp.nan_to_num(gains, posinf=0)  # an unstable system may overflow
-
-    def inputs_for(rows: Array, defects: Array) -> tuple[Array, Array]:
-        steps, final = model.split(rows)
-        amounts = jnp.concatenate([steps.max(0), final, defects])[:, None]
-        # Coming to rest again takes several times a constant input.
-        sizes = jnp.minimum(8 * amounts / gains, jnp.where(widths > 0, widths, jnp.inf)[None])
-        sizes = jnp.where(amounts > 0, sizes, jnp.inf)
-        return sizes.min(0), jnp.where(curvatures[None] > 0, curvatures[None] * sizes * sizes / 2, jnp.inf).min(1)
-
-    values, defects = model.values.rows, jnp.abs(model.values.defects).sum(0)
-    needed, costs = inputs_for(jnp.where(is_equality, jnp.abs(values), values), defects)
-    nearest = inputs_for(jnp.abs(values), 0 * defects)[1].min()
-    needed, costs, nearest = (jnp.nan_to_num(x, posinf=0) for x in (needed, costs, nearest))
-    return needed, costs.max(), nearest
+def _most(effects: Array, amounts: Array) -> Array:
+    return (effects * amounts[None]).max(1)

@@ -1,11 +1,12 @@
 """A control problem as a nonlinear programme in all its states and inputs, with its derivatives.
 
 Each step's dynamics are the constraint minus(f(plus(x, δ), u + δu), x′) - δ′ = 0, in the chart at the next state x′.
-Its Jacobian in δ′ is then exactly -I. The other constraints and the bounds are rows, held in one flat vector.
+Its Jacobian in δ′ is then exactly -I. Each step's rows are its equalities, its inequalities and its bounds.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -13,14 +14,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jquat._base.dense import apply, small_product, symmetric_part
+from jquat._base.dense import symmetric_part
 from jquat._base.iteration import varying_like
 from jquat._base.recomputing import not_recomputed
 from jquat._base.tracing import Traced
 from jquat._groups.chart import Chart
 from jquat._groups.group import FIXED, VECTOR, Group
 from jquat._groups.kinds import moving, with_fixed
-from jquat.optim._control.riccati import Quadratic
+from jquat.optim._control.model import Model, Values, split
 
 
 class Path(NamedTuple):
@@ -28,46 +29,18 @@ class Path(NamedTuple):
     inputs: Array
 
 
-class Values(NamedTuple):
-    cost: Array
-    defects: Array  # (T, n)
-    rows: Array
+class Kinds(NamedTuple):
+    """Marks on the rows."""
 
+    is_equality: Array  # as bounds that meet are too
+    is_bound: Array
+    is_given: Array  # at the first step, and moved by nothing
 
-class Block(NamedTuple):
-    """The derivatives in (u, x) at each step, or in x at the end."""
+    def violations(self, rows: Array) -> Array:
+        return jnp.where(self.is_given, 0, jnp.where(self.is_equality, jnp.abs(rows), jnp.maximum(rows, 0)))
 
-    gradient: Array  # of the cost
-    dynamics: Array
-    rows: Array
-    hessian: Array  # of the Lagrangian
-
-
-class Expansion(NamedTuple):
-    values: Values
-    steps: Block
-    final: Block
-
-    def rows_along(self, states: Array, inputs: Array) -> Array:
-        """Return the change in each row, to first order."""
-        steps = apply(self.steps.rows, jnp.concatenate([inputs, states[:-1]], 1))
-        return jnp.concatenate([steps.ravel(), apply(self.final.rows, states[-1])])
-
-    def split(self, rows: Array) -> tuple[Array, Array]:
-        return _split(rows, self.steps.rows.shape[:2])
-
-    def quadratic(self, stiffness: Array, forces: Array) -> Quadratic:
-        """Return the model in which a change r in a row costs forces × r + ½ stiffness × r²."""
-
-        def cost(block: Block, stiffness: Array, forces: Array) -> Array:
-            transposed = block.rows.swapaxes(-1, -2)
-            hessian = block.hessian + small_product(transposed, stiffness[..., None] * block.rows)
-            gradient = block.gradient + apply(transposed, forces)
-            return _bordered(hessian, gradient, jnp.concatenate([gradient, jnp.zeros_like(gradient[..., :1])], -1))
-
-        costs, final = map(cost, (self.steps, self.final), self.split(stiffness), self.split(forces))
-        last_row = jnp.zeros_like(costs[:, -1]) + np.eye(costs.shape[1], dtype=costs.dtype)[-1:]
-        return Quadratic(costs, _bordered(self.steps.dynamics, self.values.defects, last_row), final)
+    def violation(self, values: Values) -> Array:
+        return jnp.maximum(self.violations(values.rows).max(initial=0), jnp.abs(values.defects).max())
 
 
 @jax.tree_util.register_dataclass
@@ -89,49 +62,72 @@ class Transcription:
         """Return which numbers of the first state's tangent are optimised."""
         return np.repeat(self.free, self.chart.sizes)
 
-    def movable(self, horizon: int, dtype: Any) -> Array:
-        """Return 1 for each number of the states' tangents `(T + 1, n)` that is optimised, and 0 for the others."""
-        return ((jnp.arange(horizon + 1)[:, None] > 0) | self.is_free[None]).astype(dtype)
+    def movable(self, path: Path) -> Array:
+        """Return which numbers of a change of `path` are optimised."""
+        horizon, m = path.inputs.shape
+        steps, is_input = jnp.arange(horizon + 1)[:, None], np.arange(m + len(self.is_free))[None] < m
+        return jnp.where(is_input, steps < horizon, (steps > 0) | np.pad(self.is_free, (m, 0))[None])
 
-    def moved(self, path: Path, states: Array, inputs: Array) -> Path:
-        return Path(jax.vmap(self.chart.plus)(path.states, states), self.clipped(path.inputs + inputs))
+    def magnitudes(self, path: Path) -> Array:
+        """Return the size that sets each number's rounding, laid out as a change of `path`."""
+        inputs = jnp.pad(jnp.abs(path.inputs), ((0, 1), (0, 0)))
+        return jnp.concatenate([inputs, jax.vmap(self.chart.magnitudes)(path.states)], 1)
 
-    def clipped(self, inputs: Array) -> Array:
-        return jnp.clip(inputs, *self.bounds) if self.bounds else inputs
+    @jax.jit
+    def moved(self, path: Path, change: Array, margin: Array) -> tuple[Path, Values]:
+        """Return the path after `change`, and its values. An input keeps `margin` of its distance from each bound."""
+        m = path.inputs.shape[1]
+        inputs = path.inputs + change[:-1, :m]
+        if self.bounds:
+            low, high = (jnp.clip(bound, -farthest(inputs.dtype), farthest(inputs.dtype)) for bound in self.bounds)
+            inputs = jnp.clip(inputs, low + margin * (path.inputs - low), high - margin * (high - path.inputs))
+        path = Path(jax.vmap(self.chart.plus)(path.states, change[:, m:]), inputs)
+        return path, self.values(path)
 
-    def kinds_of_rows(self, horizon: int) -> tuple[Array, Array]:
-        """Return which rows are equalities, and which are bounds. Bounds that meet are equalities."""
+    def kinds(self, path: Path) -> Kinds:
         counts, last = ([x.size for x in f.shapes[-2:]] for f in (self.step, self.final))
         meeting = [self.bounds[0] == self.bounds[1]] * 2 if self.bounds else []
 
         def rows(steps: list[bool], bounds: list[Array], final: list[bool]) -> Array:
-            each = jnp.concatenate([np.tile(np.repeat(steps, counts), (horizon, 1)), *bounds], 1)
+            each = jnp.concatenate([np.tile(np.repeat(steps, counts), (len(path.inputs), 1)), *bounds], 1)
             return jnp.concatenate([each.ravel(), np.repeat(final, last)])
 
-        return rows([True, False], meeting, [True, False]), rows([False, False], [~x for x in meeting], [False, False])
+        def first_rows(change: Array) -> Array:
+            x = with_fixed(list(self.groups), self.chart.plus(moving(list(self.groups), first), change[m:]), first)
+            return jnp.concatenate(self.step(x, path.inputs[0] + change[:m], jnp.zeros((), int))[2:])
+
+        # A derivative may vanish by chance, so a row is given only if long moves to both sides leave its value too.
+        first, m = [x[0] for x in self.whole(path.states)], path.inputs.shape[1]
+        far = (1 + self.magnitudes(path)[0]) * uneven(self.movable(path)[0], path.inputs.dtype)
+        values = jax.vmap(first_rows)(jnp.stack([0 * far, far, -far]))
+        is_equality = rows([True, False], meeting, [True, False])
+        is_given = jnp.pad((values == values[:1]).all(0), (0, len(is_equality) - sum(counts)))
+        return Kinds(is_equality, rows([False, False], [~x for x in meeting], [False, False]), is_given)
 
     def values(self, path: Path) -> Values:
-        steps, final = self._each(lambda function, _, point, __: function(point), path, None, None)
-        return self._values(steps, final)
+        return _values(*self._each(lambda function, _, point, __: function(point), path, None, None))
 
-    def expansion(self, path: Path, costates: Array, multipliers: Array) -> Expansion:
-        """Return the values, the first derivatives and the Lagrangian's Hessians, from one `vmap` over time."""
+    def model(self, path: Path, weight: Array, costates: Array, multipliers: Array) -> Model:
+        """Return the values and derivatives, from one `vmap` over time. The Lagrangian has `weight` times the cost."""
 
-        def expand(function: Callable[[Any], Any], chart: Chart, point: Any, weights: Any) -> tuple[Any, Block]:
+        def expand(function: Callable[[Any], Any], chart: Chart, point: Any, weights: Any) -> Any:
             def with_slope(point: Any) -> Any:
-                values, slope = _slope(not_recomputed(function), chart, point, weights)
+                values, slope = _slope(weight, not_recomputed(function), chart, point, weights)
                 return (*values, slope), values
 
-            (gradient, dynamics, rows, hessian), values = chart.columns(with_slope, point, has_aux=True)
-            return values, Block(gradient, dynamics, rows, symmetric_part(hessian))
+            return chart.columns(with_slope, point, has_aux=True)
 
-        (steps, block), (final, last) = self._each(expand, path, costates, multipliers)
-        return Expansion(self._values(steps, final), block, last)
+        (steps, values), (final, last) = self._each(expand, path, costates, multipliers)
+        before = path.inputs.shape[1], 0
+        gradient = jnp.concatenate([steps[0], jnp.pad(final[0], before)[None]])
+        hessian = symmetric_part(jnp.concatenate([steps[3], jnp.pad(final[3], before)[None]]))
+        final_rows = jnp.pad(final[2], ((0, 0), before))
+        return Model(_values(values, last), weight * gradient, hessian, steps[1], steps[2], final_rows)
 
-    def slopes(self, path: Path, costates: Array, multipliers: Array) -> tuple[Array, Array, Values]:
-        """Return the Lagrangian's gradient in the states and in the inputs, less the terms -δ′, and the values."""
-        (steps, slopes), (final, last), m = *self._each(_slope, path, costates, multipliers), path.inputs.shape[1]
-        return jnp.concatenate([slopes[:, m:], last[None]]), slopes[:, :m], self._values(steps, final)
+    def slopes(self, path: Path, costates: Array, multipliers: Array) -> tuple[Array, Values]:
+        """Return the Lagrangian's gradient, less the terms -δ′, and the values."""
+        (steps, slopes), (final, last) = self._each(partial(_slope, 1), path, costates, multipliers)
+        return jnp.concatenate([slopes, jnp.pad(last, (path.inputs.shape[1], 0))[None]]), _values(steps, final)
 
     def _each(self, action: Callable[..., Any], path: Path, costates: Any, multipliers: Any) -> tuple[Any, Any]:
         """Return `action(function, chart, point, weights)` at each step's (u, x), and at the last x."""
@@ -141,37 +137,32 @@ class Transcription:
             def function(point: Any) -> tuple[Array, Array, Array]:
                 v, y = point
                 reached, cost, *rows = self.step(with_fixed(groups, y, x), v, t)
-                # An infinite bound is a row that is constantly zero.
-                rows += [
-                    jnp.where(jnp.abs(b) >= farthest(u.dtype), 0, sign * (v - b))
-                    for sign, b in zip((-1, 1), bounds, strict=False)
-                ]
-                return varying_like((cost, self.chart.minus(reached, later), jnp.concatenate(rows)), u)
+                rows += [sign * (v - bound) for sign, bound in zip((-1, 1), bounds, strict=False)]
+                return varying_like((cost, self.chart.minus(reached, later), _joined(rows)), u)
 
             point = u, varying_like(moving(groups, x), u)
             return action(function, Chart((VECTOR, groups), point), point, weights)
 
         def at_end(y: Any) -> tuple[Array, Array, Array]:
             cost, *rows = self.final(with_fixed(groups, y, end))
-            return varying_like((cost, cost[None][:0], jnp.concatenate(rows)), path.inputs)
+            return varying_like((cost, cost[None][:0], _joined(rows)), path.inputs)
 
         width = sum(x.size for x in self.step.shapes[-2:]) + m * len(self.bounds)
-        weights, last = (None, None) if multipliers is None else _split(multipliers, (horizon, width))
+        weights, last = (None, None) if multipliers is None else split(multipliers, (horizon, width))
         earlier, later, end = ([x[part] for x in states] for part in (slice(-1), slice(1, None), -1))
         steps = jax.vmap(at_step)(earlier, path.inputs, jnp.arange(horizon), later, self.bounds, costates, weights)
         point = varying_like(moving(groups, end), path.inputs)
         return steps, action(at_end, Chart(groups, point), point, (path.inputs[0, :0], last))
 
     def whole(self, states: list[Array]) -> list[Array]:
-        """Return `states` with the fixed leaves, and with the part of the first state that is given."""
+        return with_fixed(list(self.groups), self.with_start(states), self.start)
+
+    def with_start(self, states: list[Array]) -> list[Array]:
+        """Return `states` with the part of the first one that is given."""
         pairs = zip(states, self.start, self.groups, self.free, strict=True)
-        states = [
+        return [
             x if free or group == FIXED else jnp.concatenate([first[None], x[1:]]) for x, first, group, free in pairs
         ]
-        return with_fixed(list(self.groups), states, self.start)
-
-    def _values(self, steps: Any, final: Any) -> Values:
-        return Values(steps[0].sum() + final[0], steps[1], jnp.concatenate([steps[2].ravel(), final[2]]))
 
 
 def farthest(dtype: Any) -> float:
@@ -179,15 +170,24 @@ def farthest(dtype: Any) -> float:
     return float(jnp.finfo(dtype).max) ** 0.4
 
 
-def _slope(function: Callable[[Any], Any], chart: Chart, point: Any, weights: Any) -> tuple[Any, Array]:
-    """Return a cost and its constraints, and the gradient of the cost plus the weighted constraints."""
+def uneven(marked: Array, dtype: Any) -> Array:
+    """Return numbers of order one where `marked`, with which no symmetry of a problem lines up."""
+    counts = (jnp.arange(marked.size) % 997).astype(dtype).reshape(marked.shape)
+    waves = jnp.sin(2.4 * counts + 1) + 0.5
+    return jnp.where(marked, waves + jnp.sign(waves), 0) / 2
+
+
+def _joined(rows: list[Array]) -> Array:
+    """The row of an infinite limit becomes a constant."""
+    equalities, inequalities, limit = rows[0], jnp.concatenate(rows[1:]), farthest(rows[0].dtype)
+    return jnp.concatenate([equalities, jnp.where(inequalities < -limit, -limit, inequalities)])
+
+
+def _values(steps: Any, final: Any) -> Values:
+    return Values(steps[0].sum() + final[0], steps[1], jnp.concatenate([steps[2].ravel(), final[2]]))
+
+
+def _slope(weight: Any, function: Callable[[Any], Any], chart: Chart, point: Any, weights: Any) -> tuple[Any, Array]:
+    """Return a cost and its constraints, and the gradient of their weighted sum."""
     values, pull_back = jax.vjp(function, point)
-    return values, chart.gradient(point, *pull_back((jnp.ones_like(values[0]), *weights)))
-
-
-def _split(rows: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
-    return rows[: shape[0] * shape[1]].reshape(shape), rows[shape[0] * shape[1] :]
-
-
-def _bordered(matrix: Array, column: Array, row: Array) -> Array:
-    return jnp.concatenate([jnp.concatenate([matrix, column[..., None]], -1), row[..., None, :]], -2)
+    return values, chart.gradient(point, *pull_back((weight * jnp.ones_like(values[0]), *weights)))

@@ -1,0 +1,96 @@
+"""The test: whether the conditions of optimality hold, each beside the size of its own terms at its own step.
+
+It reads the path, its model and its multipliers. No scale that steers, and no limit that is not active, can loosen it.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from jquat._base.dense import apply, or_one
+from jquat.optim._control.barrier import LAST_RESTORING
+from jquat.optim._control.iterate import Direction, Iterate
+from jquat.optim._control.subproblem import Subproblem
+from jquat.optim._status import Status
+
+_ROUNDINGS = 8  # an error of this many times its rounding is allowed besides
+_VANISHED = 1e-8  # of a number's largest span. It ends the approach to a plan that is all zeros
+_SHARE = 0.03  # where a term passes through zero, it still counts as this much of its size nearby
+_LEAST_VIOLATION = 3e-3  # the fraction of restoration's objective that may be left to gain
+
+
+class Tolerances(NamedTuple):
+    violation: float
+    gradient: float
+    cost: float
+    unseen: float  # of the cost, for a force on a part of the plan that the cost ignores
+
+
+TOLERANCES = {4: Tolerances(1e-5, 1e-3, 1e-6, 1e-10), 8: Tolerances(1e-8, 1e-5, 1e-9, 1e-13)}  # by the dtype's bytes
+
+
+def test(now: Iterate, posed: Subproblem, direction: Direction) -> Iterate:
+    """Return `now`, which `direction` led to, with its status. Its multipliers are judged as after a whole step."""
+    model, limits, spans = posed.model, TOLERANCES[posed.mu.dtype.itemsize], _spans(now, posed)
+    movable, multipliers = posed.problem.movable(now.path), posed.multipliers + direction.multipliers
+    room = jnp.where(posed.has_slack, jnp.maximum(-now.values.rows - _ROUNDINGS * posed.sizes.row_rounding, 0), 0)
+    # A row that is not at its limit may exert no force.
+    row_spans = model.absolute().along(spans)
+    is_near = room <= limits.gradient * row_spans
+    held = jnp.where(posed.has_slack, jnp.where(is_near, jnp.maximum(multipliers, 0), 0), multipliers)
+    gradient = jnp.where(movable, jnp.abs(model.gradient + model.forces(now.costates, held)), 0)
+    is_stationary = (gradient <= _allowed_gradient(now, posed, held, limits)).all()
+    gap = jnp.sum(jnp.minimum(room, row_spans) * jnp.abs(multipliers))
+    is_tight = gap + direction.decrement <= cost_tolerance(now, posed)
+    is_level = ~model.gradient.any() & (now.values.cost == model.values.cost)  # so multipliers of zero will do
+    is_level &= (now.barrier <= limits.gradient) | ~posed.has_slack.any()  # a larger barrier would hide a saddle
+    is_optimal = ~posed.is_restoring & _is_feasible(now, posed, limits) & ((is_stationary & is_tight) | is_level)
+
+    slope = jnp.sum(jnp.where(movable, jnp.abs(model.forces(now.costates, multipliers)), 0) * spans)
+    is_least = direction.decrement + slope <= _LEAST_VIOLATION * posed.objective(now.values, now.slacks)
+    is_least &= posed.is_restoring & (now.barrier <= LAST_RESTORING) & (posed.worst(now.values) > now.goal)
+    status = jnp.where(is_least, Status.INFEASIBLE, now.status)
+    return now._replace(status=jnp.where(is_optimal & direction.factors.is_convex, Status.CONVERGED, status))
+
+
+def cost_size(now: Iterate, posed: Subproblem) -> Array:
+    """Return how much the cost changes as each number crosses its span."""
+    terms, local = posed.model.absolute(), _local(now, posed)
+    return jnp.sum(terms.gradient * _spans(now, posed) + jnp.diagonal(terms.hessian, 0, 1, 2) * local * local)
+
+
+def cost_tolerance(now: Iterate, posed: Subproblem) -> Array:
+    return TOLERANCES[posed.mu.dtype.itemsize].cost * cost_size(now, posed) + posed.sizes.cost_rounding
+
+
+def _spans(now: Iterate, posed: Subproblem) -> Array:
+    return jnp.broadcast_to(jnp.maximum(posed.sizes.spans, _VANISHED * now.scales.largest), posed.model.gradient.shape)
+
+
+def _local(now: Iterate, posed: Subproblem) -> Array:
+    """Return each number's size at each step, without an offset that it keeps throughout."""
+    spans = _spans(now, posed)
+    return jnp.minimum(posed.sizes.magnitudes, spans) + _SHARE * spans
+
+
+def _is_feasible(now: Iterate, posed: Subproblem, limits: Tolerances) -> Array:
+    terms, sizes, errors = posed.model.absolute(), posed.sizes, limits.violation * _local(now, posed)
+    defects = terms.arriving(errors) + _ROUNDINGS * sizes.defect_rounding
+    rows = terms.along(errors) + _ROUNDINGS * sizes.row_rounding
+    return (jnp.abs(now.values.defects) <= defects).all() & (posed.kinds.violations(now.values.rows) <= rows).all()
+
+
+def _allowed_gradient(now: Iterate, posed: Subproblem, multipliers: Array, limits: Tolerances) -> Array:
+    model, terms, spans, (horizon, n) = posed.model, posed.model.absolute(), _spans(now, posed), now.costates.shape
+    curved, costates = apply(terms.hessian, spans), jnp.abs(now.costates)
+    # A costate's terms are its changes in a step. Its whole value would let errors add up over the horizon.
+    changes = terms._replace(
+        dynamics=jnp.abs(model.dynamics - jnp.eye(n, len(spans.T), len(spans.T) - n, spans.dtype)[None])
+    )
+    forces = changes.pulled_back(costates + _SHARE * curved[:, -n:].sum(0)[None], jnp.abs(multipliers))
+    parts = terms.gradient + curved + forces + _SHARE * model.on_next_states(costates)
+    eps, usual = _ROUNDINGS * float(jnp.finfo(spans.dtype).eps), cost_size(now, posed) / (horizon * or_one(spans))
+    # The recursion rounds each costate with the largest.
+    floor = limits.unseen * usual + eps * model.on_next_states(usual[1:, -n:])
+    return limits.gradient * parts + eps * apply(terms.hessian, posed.sizes.magnitudes) + floor
