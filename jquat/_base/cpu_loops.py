@@ -32,7 +32,7 @@ def before_reading(array: Array, differentiated: bool) -> Array:
     items = math.prod(array.shape[:-1])
     # A barrier is free on an array that is already in memory. Without one, storing is a copy.
     is_cheap = _HAS_BARRIERS or (isinstance(items, int) and items <= _CACHED)
-    return _stored(array) if is_cheap and (differentiated or not _is_short(items)) else array
+    return stored(array) if is_cheap and (differentiated or not _is_short(items)) else array
 
 
 def write(*components: Array) -> list[Array]:
@@ -42,7 +42,7 @@ def write(*components: Array) -> list[Array]:
         return [_matrix([components[i : i + side] for i in range(0, side * side, side)])]
     # A short axis beside a long one may be a Jacobian's, whose closing transpose or pad would swallow the kernel.
     short = [_is_short(length) for length in batch]
-    return [_stored(_stack(components, -1), firmly=any(short) and not all(short))]
+    return [stored(_stack(components, -1), firmly=any(short) and not all(short))]
 
 
 def _matrix(rows: Sequence[Sequence[Array]]) -> Array:
@@ -53,7 +53,7 @@ def _matrix(rows: Sequence[Sequence[Array]]) -> Array:
         halves = [_stack([block.reshape(*batch, 3, 3) for block in pair], -2).reshape(*batch, 3, 6) for pair in blocks]
         return _stack(halves, -3).reshape(*batch, 36)
     flat = _stack([_stack(row, -1) for row in rows], -2).reshape(*batch, side * side)
-    return _stored(flat, firmly=side == 3 and not _is_short(math.prod(batch)))  # nine vectorise, if they stay flat
+    return stored(flat, firmly=side == 3 and not _is_short(math.prod(batch)))  # nine vectorise, if they stay flat
 
 
 def _stack(options: Sequence[Array], axis: int) -> Array:
@@ -68,7 +68,7 @@ def _stack(options: Sequence[Array], axis: int) -> Array:
     return stacked
 
 
-def _stored(array: Array, firmly: bool = False) -> Array:
+def stored(array: Array, firmly: bool = False) -> Array:
     """End the fused loop here. Without barriers, a lone reader still joins it, unless `firmly`."""
     if _HAS_BARRIERS:
         return jax.lax.optimization_barrier(array)

@@ -56,9 +56,10 @@ def loop_while(unfinished: Callable[[Tree], Array], advance: Callable[[Tree], Tr
 
 
 def when(condition: Array, compute: Callable[[], Tree], otherwise: Tree) -> Tree:
-    """Return `compute()` or `otherwise`. Unlike `cond`, this skips the work under `vmap` too, if no item needs it."""
-    start, like = (condition, otherwise), jax.tree.leaves(otherwise)[0]
-    return loop_while(lambda state: state[0], lambda state: (~state[0], compute()), start, like)[1]
+    """Return `compute()` or `otherwise`, which in `shard_map` vary between devices as `condition` does."""
+    return jax.lax.cond(
+        condition, lambda: varying_like(compute(), condition), lambda: varying_like(otherwise, condition)
+    )
 
 
 def varying_like(values: Tree, like: Array) -> Tree:

@@ -10,7 +10,8 @@ LAST_RESTORING = 1e-6  # the dynamics then give way by about 1e-4 of what the ro
 # As in Wächter and Biegler (2006), section 2.1: a subproblem is solved when its error is a few times the barrier.
 _SOLVED, _FALL, _POWER = 3, 0.2, 1.5
 _FULL_STEP, _LIGHT_DAMPING = 0.9, 1e-3  # signs that Newton's method is working
-_NEWTON_FALL = 0.03  # while it is. Without this a solve takes half as many steps again
+_NEWTON_FALL = 0.02  # while it is. Without this a solve takes half as many steps again
+_LAG = 0.1  # of the decrement, most of which only made up for the barrier's last fall
 _FASTEST_FALL, _WITHOUT_SLACKS = 1e-3, 1e-6  # with no inequality, the barrier only softens the rows
 _LEAST = {4: 1e-30, 8: 1e-100}  # by the dtype's bytes, and well inside its range
 _SETTLED, _SLOW = 1e-3, 0.02  # restoration has settled if it expects, or makes, less gain than these
@@ -23,7 +24,9 @@ def lower(now: Iterate, posed: Subproblem, direction: Direction, length: Array) 
     error = jnp.stack([posed.worst(old, posed.slacks), jnp.sqrt(decrement), gap / posed.cost]).max()
     lowered = jnp.where(error <= _SOLVED * barrier, jnp.minimum(_FALL * barrier, barrier**_POWER), barrier)
     is_working = (length > _FULL_STEP) & (direction.damping <= _LIGHT_DAMPING) & ~now.is_cautious
-    lowered = jnp.where(is_working, jnp.minimum(lowered, _NEWTON_FALL * jnp.maximum(decrement, barrier)), lowered)
+    lowered = jnp.where(
+        is_working, jnp.minimum(lowered, _NEWTON_FALL * jnp.maximum(_LAG * decrement, barrier)), lowered
+    )
     lowered = jnp.maximum(lowered, _FASTEST_FALL * barrier)
     lowered = jnp.maximum(
         jnp.where(is_working & ~posed.has_slack.any(), _WITHOUT_SLACKS * barrier, lowered),

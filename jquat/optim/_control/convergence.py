@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.dense import apply, or_one
+from jquat._base.iteration import when
 from jquat.optim._control.barrier import LAST_RESTORING
 from jquat.optim._control.iterate import Direction, Iterate
 from jquat.optim._control.subproblem import Subproblem
@@ -33,25 +34,27 @@ TOLERANCES = {4: Tolerances(1e-5, 1e-3, 1e-6, 1e-10), 8: Tolerances(1e-8, 1e-5, 
 def test(now: Iterate, posed: Subproblem, direction: Direction) -> Iterate:
     """Return `now`, which `direction` led to, with its status. Its multipliers are judged as after a whole step."""
     model, limits, spans = posed.model, TOLERANCES[posed.mu.dtype.itemsize], _spans(now, posed)
-    movable, multipliers = posed.problem.movable(now.path), posed.multipliers + direction.multipliers
-    room = jnp.where(posed.has_slack, jnp.maximum(-now.values.rows - _ROUNDINGS * posed.sizes.row_rounding, 0), 0)
-    # A row that is not at its limit may exert no force.
-    row_spans = model.absolute().along(spans)
-    is_near = room <= limits.gradient * row_spans
-    held = jnp.where(posed.has_slack, jnp.where(is_near, jnp.maximum(multipliers, 0), 0), multipliers)
-    gradient = jnp.where(movable, jnp.abs(model.gradient + model.forces(now.costates, held)), 0)
-    is_stationary = (gradient <= _allowed_gradient(now, posed, held, limits)).all()
-    gap = jnp.sum(jnp.minimum(room, row_spans) * jnp.abs(multipliers))
-    is_tight = gap + direction.decrement <= cost_tolerance(now, posed)
-    is_level = ~model.gradient.any() & (now.values.cost == model.values.cost)  # so multipliers of zero will do
+    is_level = (
+        ~model.gradient.any() & (now.values.cost == model.values.cost) & ~posed.is_restoring
+    )  # so multipliers of zero will do
     is_level &= (now.barrier <= limits.gradient) | ~posed.has_slack.any()  # a larger barrier would hide a saddle
-    is_optimal = ~posed.is_restoring & _is_feasible(now, posed, limits) & ((is_stationary & is_tight) | is_level)
+    allowed = negligible_gain(now, posed)
 
-    slope = jnp.sum(jnp.where(movable, jnp.abs(model.forces(now.costates, multipliers)), 0) * spans)
-    is_least = direction.decrement + slope <= _LEAST_VIOLATION * posed.objective(now.values, now.slacks)
-    is_least &= posed.is_restoring & (now.barrier <= LAST_RESTORING) & (posed.worst(now.values) > now.goal)
-    status = jnp.where(is_least, Status.INFEASIBLE, now.status)
-    return now._replace(status=jnp.where(is_optimal & direction.factors.is_convex, Status.CONVERGED, status))
+    def status() -> Array:
+        multipliers, row_spans = posed.multipliers + direction.multipliers, model.absolute().along(spans)
+        room = jnp.where(posed.has_slack, jnp.maximum(-now.values.rows - _ROUNDINGS * posed.sizes.row_rounding, 0), 0)
+        is_near = (room <= limits.gradient * row_spans) | posed.is_restoring  # any other row may exert no force
+        held = jnp.where(posed.has_slack, jnp.where(is_near, jnp.maximum(multipliers, 0), 0), multipliers)
+        gradient = jnp.where(posed.problem.movable(now.path), model.gradient + model.forces(now.costates, held), 0)
+        is_optimal = (jnp.abs(gradient) <= _allowed_gradient(now, posed, held, limits)).all()
+        is_optimal &= jnp.sum(jnp.minimum(room, row_spans) * jnp.abs(multipliers)) + direction.decrement <= allowed
+        is_optimal = (is_optimal | is_level) & _is_feasible(now, posed, limits) & ~posed.is_restoring
+        is_least = jnp.sum(jnp.abs(gradient) * spans) <= allowed
+        is_least &= posed.is_restoring & (now.barrier <= LAST_RESTORING) & (posed.worst(now.values) > now.goal)
+        return jnp.where(is_optimal, Status.CONVERGED, jnp.where(is_least, Status.INFEASIBLE, now.status))
+
+    is_close = ((direction.decrement <= allowed) | is_level) & direction.factors.is_convex
+    return now._replace(status=when(is_close, status, now.status))
 
 
 def cost_size(now: Iterate, posed: Subproblem) -> Array:
@@ -60,8 +63,9 @@ def cost_size(now: Iterate, posed: Subproblem) -> Array:
     return jnp.sum(terms.gradient * _spans(now, posed) + jnp.diagonal(terms.hessian, 0, 1, 2) * local * local)
 
 
-def cost_tolerance(now: Iterate, posed: Subproblem) -> Array:
-    return TOLERANCES[posed.mu.dtype.itemsize].cost * cost_size(now, posed) + posed.sizes.cost_rounding
+def negligible_gain(now: Iterate, posed: Subproblem) -> Array:
+    gain = TOLERANCES[posed.mu.dtype.itemsize].cost * cost_size(now, posed) + posed.sizes.cost_rounding
+    return jnp.where(posed.is_restoring, _LEAST_VIOLATION * posed.objective(now.values, now.slacks), gain)
 
 
 def _spans(now: Iterate, posed: Subproblem) -> Array:

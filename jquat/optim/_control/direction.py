@@ -19,7 +19,7 @@ from jquat.optim._control.subproblem import Subproblem
 _FIRST_DAMPING, _MOST_DAMPING = 1e-8, 1e20
 _FIRST_GROWTH, _GROWTH, _DECAY = 100, 6, 4
 _KEPT_DAMPING = 0.1  # after more than this, it is not worth trying none
-_MOST_REFITS = 10  # each costs about a tenth of a Hessian
+_MOST_REFITS = 2  # more did not save steps on the published problems
 _CLEAR = 0.9  # a step that gets this far before a bound needs no refit
 _REFIT_MARGIN = 0.01  # what a refit leaves of each slack and multiplier
 

@@ -40,7 +40,7 @@ def switch(start: Iterate, now: Iterate, posed: Subproblem, direction: Direction
         steps=now.steps,
     )
     model = posed.model
-    is_finite = jnp.isfinite(model.values.cost + worst + (0 * model.gradient).sum() + (0 * model.hessian).sum())
+    is_finite = jnp.isfinite(model.values.cost + worst + (0 * jnp.diagonal(model.hessian, 0, 1, 2)).sum())
     failure = jnp.where(is_finite, jnp.int32(Status.STALLED), jnp.int32(Status.NOT_FINITE))
     is_running = now.status == Status.MAX_STEPS
     now = now._replace(jams=jams, status=jnp.where(is_running & is_stuck, failure, now.status))

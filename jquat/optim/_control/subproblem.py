@@ -23,7 +23,7 @@ from jquat.optim._control.transcription import Kinds, Transcription, farthest
 FIRST_BARRIER = 0.1  # as in IPOPT, like the next
 _FIRST_SLACK = 0.01  # of the row's scale
 _LEAST_MULTIPLIER = 1e-4  # of μ / s
-_SOFTNESS = 1e-2  # times the barrier. At 1, a free duration collapses before the goal can hold it
+_SOFTNESS = 0.03  # times the barrier. At 1, a free duration collapses before the goal can hold it
 _LEAST_SOFTNESS = {4: 1e-4, 8: 1e-8}  # by the dtype's bytes. A stiffer row would round away the cost's curvature
 _SHARPEST = 1e8  # times the cost's curvature
 _LEAST_REACH = 1e-6  # of a row's scale, for one that the inputs cannot move at first order
