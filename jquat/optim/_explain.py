@@ -17,7 +17,7 @@ _REASONS = {
     Status.NOT_FINITE: "Stopped after {steps}, at a value or a derivative that is not finite",
 }
 _REMEDIES = {
-    Status.MAX_STEPS: "Raise max_steps or give a better guess. verbose=True shows whether it was still making progress.",
+    Status.MAX_STEPS: "Raise max_steps or give a better guess. verbose=True shows whether it is making progress.",
     Status.INFEASIBLE: "Relax that constraint, allow more time or wider bounds, or try another guess of the states.",
     Status.STALLED: (
         "Look for a kink, as from abs, clip or a norm at zero, and for a fixed leaf that the inputs change. Or try "
@@ -39,9 +39,9 @@ def explain(result: Plan) -> str:
     Examples:
         >>> glide, effort = lambda x, u, t: x + u, lambda x, u, t: u @ u
         >>> far = dict(bounds=(-1, 1), final_equality=lambda x: x - 5)
-        >>> print(jq.optim.explain(jq.optim.trajectory(glide, effort, jnp.zeros(1), jnp.zeros((3, 1)), "vector", **far)))
-        ... # doctest: +ELLIPSIS
-        Infeasible after ...
+        >>> plan = jq.optim.trajectory(glide, effort, jnp.zeros(1), jnp.zeros((3, 1)), "vector", **far)
+        >>> jq.optim.explain(plan).split(". ")[1]
+        'The worst constraint is row 0 of final_equality, which is -2'
     """
     if not isinstance(result, Plan):
         raise BadType(f"result is a {type(result).__name__}, but needs a Plan")

@@ -14,7 +14,7 @@ _NEWTON_FALL = 0.02  # while it is. Without this a solve takes half as many step
 _LAG = 0.1  # of the decrement, most of which only made up for the barrier's last fall
 _FASTEST_FALL, _WITHOUT_SLACKS = 1e-3, 1e-6  # with no inequality, the barrier only softens the rows
 _LEAST = {4: 1e-30, 8: 1e-100}  # by the dtype's bytes, and well inside its range
-_SETTLED, _SLOW = 1e-3, 0.02  # restoration has settled if it expects, or makes, less gain than these
+_SETTLED, _SLOW = 1e-3, 0.01  # restoration has settled if it expects, or makes, less gain than these
 _OUTGROWN_SPAN, _OUTGROWN_COST = 2, 10  # times their scales, which are then measured again
 
 

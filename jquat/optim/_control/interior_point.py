@@ -33,7 +33,7 @@ def solve(problem: Transcription, kinds: Kinds, guess: Path, max_steps: Array, v
     def unfinished(now: Iterate) -> Array:
         return (now.status == Status.MAX_STEPS) & (now.steps < jnp.maximum(max_steps, 1))
 
-    start = _start(problem, kinds, guess)
+    start = cold_start(problem, kinds, guess)
     return loop_while(unfinished, advance, start, guess.inputs)
 
 
@@ -49,7 +49,7 @@ def _log(step: int, cost: float, violation: float, barrier: float, damping: floa
     print(f"step {step:3}  cost {cost:<14.8g} {numbers}" + "  restoring" * bool(goal))
 
 
-def _start(problem: Transcription, kinds: Kinds, guess: Path) -> Iterate:
+def cold_start(problem: Transcription, kinds: Kinds, guess: Path) -> Iterate:
     (horizon, m), n = guess.inputs.shape, len(problem.is_free)
     zeros = partial(jnp.zeros, dtype=guess.inputs.dtype)
     zero, rows, variables = zeros(()), zeros(len(kinds.is_bound)), zeros(m + n)

@@ -39,8 +39,7 @@ def measure(problem: Transcription, model: Model, sizes: Sizes, violations: Arra
     slopes, bends = terms.gradient.sum(0) / horizon, jnp.diagonal(terms.hessian, 0, 1, 2).sum(0) / horizon
     curvatures = jnp.where(is_first, bends, old.curvatures)  # with no multipliers yet, the Hessian is the cost's
     jacobians = jnp.concatenate([terms.rows.max(0), terms.final_rows])
-    steps, final = split(beyond(violations, sizes.row_rounding), model.rows.shape[:2])
-    violations = jnp.concatenate([steps.max(0), final])
+    violations, width = _over_time(model, beyond(violations, sizes.row_rounding)), model.rows.shape[1]
     drift = jnp.abs(jnp.cumsum(beyond(model.values.defects, sizes.defect_rounding), 0)).max(0)
 
     own = jnp.maximum(sizes.spans, jnp.pad(drift, (m, 0)))
@@ -51,8 +50,14 @@ def measure(problem: Transcription, model: Model, sizes: Sizes, violations: Arra
     decay, coupling = 1 - jnp.diagonal(coupling[:, m:]), coupling * (1 - jnp.eye(n, m + n, m, own.dtype))
     held = coupling / jnp.maximum(decay, 1 / horizon)[:, None]
 
-    targets = jnp.where(curvatures > 0, slopes / or_one(curvatures), 0)
-    needed = _needed(jnp.concatenate([held, jacobians]), own, targets, drift, violations, is_angle)
+    # How far off the cost's least value is. A curvature may be only rounding, so the cost's own size limits that.
+    targets = jnp.minimum(slopes / or_one(curvatures), 2 * jnp.abs(model.values.cost) / (horizon * or_one(slopes)))
+    targets = jnp.where(curvatures > 0, targets, 0)
+    effects, wants = jnp.concatenate([held, jacobians]), jnp.concatenate([drift, violations])
+    anchors = jnp.concatenate([sizes.magnitudes[0, m:], _over_time(model, -jnp.minimum(model.values.rows, 0))])
+    needed = _needed(
+        effects, n, jnp.where(is_angle, 0, own), targets, wants, anchors, jnp.where(is_angle, 1, own + jnp.inf)
+    )
     wanted = jnp.maximum(own, jnp.where(is_first, needed, 0))
     widths = ((problem.bounds[1] - problem.bounds[0]) / 2).max(0) if problem.bounds else 0 * own[:m]
     widths = jnp.where((widths > 0) & (widths < farthest(own.dtype)), widths, jnp.inf)
@@ -64,13 +69,14 @@ def measure(problem: Transcription, model: Model, sizes: Sizes, violations: Arra
         reach = jnp.where(problem.is_free, own[m:], _most(held, jnp.concatenate([inputs, reach])))
         states = jnp.maximum(jnp.clip(reach, own[m:], wanted[m:]), _most(coupling, jnp.concatenate([inputs, states])))
     # One that nothing drives takes it from what it would drive.
-    effects = _most(held[:, m:].T, jnp.where(sizes.is_noise | (states == 0), 0, 1 / or_one(states)))
-    states = jnp.where(sizes.is_noise | (states == 0), jnp.where(effects > 0, _OFFSET / or_one(effects), 0), states)
+    is_idle = sizes.is_noise | (states == 0)
+    effects = _most(held[:, m:].T, jnp.where(is_idle, 0, 1 / or_one(states)))
+    states = jnp.where(is_idle, jnp.where(effects > 0, _OFFSET / or_one(effects), 0), states)
     states = jnp.maximum(states, _OFFSET * sizes.magnitudes[:, m:].max(0))
     variables = jnp.where(is_angle, 1, jnp.concatenate([inputs, or_one(states)]))
     rows = or_one(jnp.maximum(_most(jacobians, variables), violations))
-    rows = jnp.concatenate([jnp.tile(rows[: steps.shape[1]], horizon), rows[steps.shape[1] :]])
-    reach = jnp.minimum(jnp.concatenate([inputs, reach]), variables)
+    rows = jnp.concatenate([jnp.tile(rows[:width], horizon), rows[width:]])
+    reach = jnp.minimum(jnp.concatenate([inputs, jnp.where(is_idle, jnp.inf, reach)]), variables)
     moves = jnp.minimum(variables, jnp.maximum(reach, jnp.maximum(sizes.spans, jnp.where(is_first, wanted, 0))))
     cost = or_one((moves * (slopes + curvatures * moves / 2)).max())
 
@@ -81,25 +87,30 @@ def measure(problem: Transcription, model: Model, sizes: Sizes, violations: Arra
     return Scales(jnp.maximum(variables, idle), reach, rows, cost, curvatures, old.largest)
 
 
-def _needed(effects: Array, own: Array, targets: Array, drift: Array, violations: Array, is_angle: np.ndarray) -> Array:
+def _needed(effects: Array, n: int, own: Array, targets: Array, wants: Array, anchors: Array, caps: Array) -> Array:
     """Return how large each number must be to mend the states and the rows, since a guess of zeros says nothing.
 
-    A need passes to the number that now does most for it, and to those that are still zero.
+    Each of their `wants` passes to the number that now does most for it, and to any that is still zero. A number grows
+    only until it would upset another state or row, unless that has no anchor and owes its size to the number.
     """
-    n, provided, needed = len(drift), _most(effects, own), targets
-    is_mutual = jnp.pad(effects[:n, -n:].T > 0, ((0, len(violations)), (len(own) - n, 0)))
-    effects = jnp.where(is_mutual, 0, effects)
+    provided, needed, rows = _most(effects, own), targets, len(wants) - n
+    effects = jnp.where(jnp.pad(effects[:n, -n:].T > 0, ((0, rows), (len(own) - n, 0))), 0, effects)  # no cycles
     shares = effects * own[None]
     is_leading = (effects > 0) & ((shares == 0) | (shares >= provided[:, None]))
     for _ in range(_CHAIN + 1):
-        amounts = jnp.concatenate([jnp.maximum(drift, needed[-n:]), violations])
-        is_unmet = amounts > _UNMET * provided
-        amounts = jnp.maximum(amounts, jnp.concatenate([own[-n:], provided[n:]]))
-        counts = (is_unmet[:, None] | (shares < _DEPENDENT * amounts[:, None])) & (amounts > 0)[:, None]
-        most = jnp.where(counts, effects / or_one(amounts)[:, None], 0).max(0)
-        needed = jnp.maximum(targets, jnp.where((is_leading & is_unmet[:, None]).any(0), _TO_REST / or_one(most), 0))
-        needed = jnp.where(is_angle, jnp.minimum(needed, 1), needed)
+        amounts = jnp.maximum(wants, jnp.pad(needed[-n:], (0, rows)))
+        is_unmet, amounts = (amounts > _UNMET * provided)[:, None], jnp.maximum(amounts, anchors)
+        amounts = jnp.maximum(amounts, jnp.concatenate([own[-n:], provided[n:]]))[:, None]
+        counts = (is_unmet | (anchors > 0)[:, None] | (shares < _DEPENDENT * amounts)) & (amounts > 0)
+        most = jnp.where(counts, effects / or_one(amounts), 0).max(0)
+        needed = jnp.where((is_leading & is_unmet).any(0), _TO_REST / or_one(most), 0)
+        needed = jnp.minimum(jnp.maximum(needed, targets), caps)
     return needed
+
+
+def _over_time(model: Model, rows: Array) -> Array:
+    steps, final = split(rows, model.rows.shape[:2])
+    return jnp.concatenate([steps.max(0), final])
 
 
 def _most(effects: Array, amounts: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jquat as jq
-from tests.optim.control.test_trajectory import cart, effort
+from tests.optim.control.problems import cart, effort, integrator
 from tests.support import ONE, assert_close, central_difference
 
 pytestmark = pytest.mark.slow
@@ -40,7 +40,7 @@ def test_forward_and_reverse_with_active_constraints(rng):
     expected = central_difference(solve, p, 1e-4)
     assert np.abs(expected).max(0).min() > 0.1
     assert_close(jax.jit(jax.jacfwd(flat))(p), expected, atol=1e-5)
-    assert_close(jax.jit(jax.jacrev(flat))(np.float32(p)) / 10, expected / 10, atol=2e-3)
+    assert_close(jax.jit(jax.jacrev(flat))(np.float32(p)), expected, atol=2e-3)
 
 
 def test_the_second_derivative():
@@ -59,7 +59,7 @@ def test_the_second_derivative():
 def test_a_failure_spoils_only_a_loss_that_uses_it_and_gains_have_no_derivative():
     def solve(shift, goal):
         return jq.optim.trajectory(
-            cart, effort, ONE[:2], np.zeros((2, 1)), False, final_equality=lambda x: x - goal * shift
+            integrator(0.1), effort, ONE[:2], np.zeros((2, 1)), False, final_equality=lambda x: x - goal * shift
         )
 
     @jax.jit
@@ -70,3 +70,65 @@ def test_a_failure_spoils_only_a_loss_that_uses_it_and_gains_have_no_derivative(
 
     assert_close(slope(2.0, np.array([True, False, False])), 100, atol=1e-4)
     assert np.isnan([slope(2.0, np.array(used)) for used in ([True, True, False], [True, False, True])]).all()
+
+
+def test_a_fast_cart_follows_its_goal(dtype):
+    assert_close(jax.grad(lambda goal: cart(dtype, 100.0, goal).states[-1, 0])(dtype(1)), 1, atol=1e-5)
+
+
+def test_a_row_whose_other_steps_are_far_from_their_limit(dtype):
+    @jax.jit
+    def solve(limit, far):
+        return cart(limit.dtype, inequality=lambda x, u, t: x[0] - jnp.where(t == 20, limit, far))
+
+    # By symmetry the cost is a parabola in the waypoint, so the limit's price has a closed form.
+    reach = np.stack([np.maximum(k - 0.5 - np.arange(40), 0) / 1600 for k in (20, 40)] + [np.full(40, 1 / 40)])
+    prices = 2 / 40 * np.linalg.solve(reach @ reach.T, [0.2, 1, 0])
+    slope = jax.jit(jax.grad(lambda *args: solve(*args).cost))
+    for far in dtype([1e4, 1e9]):
+        plan, tolerance = solve(dtype(0.2), far), 1e-3 if dtype == np.float32 else 1e-6
+        np.testing.assert_allclose([plan.states[20, 0], plan.cost], [0.2, prices @ [0.1, 0.5, 0]], rtol=tolerance / 10)
+        np.testing.assert_allclose([slope(dtype(0.2), far), -plan.multipliers.inequality[20, 0]], prices[0], tolerance)
+
+
+def test_bounds_that_are_about_to_become_active_and_bounds_that_cannot_be_met():
+    def inputs(limit):
+        return cart(limit.dtype, bounds=(-limit, limit)).inputs[:, 0]
+
+    limits, solve = np.linspace(4.1, 5.9, 37), jax.jit(jax.vmap(inputs))
+    below, middle, above = (solve(limits + step) for step in (-1e-4, 0, 1e-4))
+    assert np.abs(above + below - 2 * middle).max() < 1e-7  # so no bound changes within these differences
+    slopes = jax.jit(jax.vmap(jax.jacfwd(inputs)))
+    expected, limits = np.asarray(above - below) / 2e-4, np.append(limits, 2)
+    for dtype, tolerance in (np.float64, 1e-5), (np.float32, 1e-2):
+        ours = np.asarray(slopes(dtype(limits)))
+        assert (np.abs(ours[:-1] - expected).max(1) <= tolerance * np.abs(expected).max(1, initial=1)).all()
+        assert np.isnan(ours[-1]).all()
+
+
+def test_a_limit_on_the_state_that_is_active_for_many_steps():
+    """Bryson and Denham's problem. Its active rows are nearly dependent, so soft ones would be far off."""
+
+    def solve(p):
+        return jq.optim.trajectory(
+            integrator(1 / 50),
+            effort,
+            jnp.stack([0, p[0]]),
+            np.zeros((50, 1), p.dtype),
+            "vector",
+            inequality=lambda x, u, t: x[0] - p[1],
+            final_equality=lambda x: x + jnp.stack([0, p[0]]),
+        ).states
+
+    p = np.array([1.0, 0.11])
+    expected = central_difference(jax.jit(solve), p, 1e-5)
+    for dtype, tolerance in (np.float64, 1e-5), (np.float32, 1e-2):
+        assert_close(jax.jit(jax.jacfwd(solve))(dtype(p)), expected, atol=tolerance * np.abs(expected).max())
+
+
+def test_a_plan_that_ran_out_of_steps_has_nan_derivatives_of_every_order():
+    def cost(limit):
+        return cart(np.float64, bounds=(-limit, limit), max_steps=2).cost
+
+    assert np.isfinite(cost(4.5))
+    assert np.isnan([jax.grad(cost)(4.5), jax.hessian(cost)(4.5)]).all()

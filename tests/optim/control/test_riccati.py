@@ -8,42 +8,36 @@ from tests.support import assert_close
 
 
 def random_problem(rng, horizon, m, n):
-    roots = rng.normal(size=(horizon + 1, m + n + 1, 2 * (m + n + 1)))
-    costs = roots @ roots.swapaxes(1, 2)
-    last_row = np.broadcast_to(np.eye(m + n + 1)[-1], (horizon, 1, m + n + 1))
-    dynamics = np.concatenate([rng.normal(size=(horizon, n, m + n + 1)) / n**0.5, last_row], 1)
-    return riccati.Quadratic(costs[:-1], dynamics, costs[-1, m:, m:])
+    roots = rng.normal(size=(horizon + 1, m + n, 2 * (m + n)))
+    dynamics = rng.normal(size=(horizon, n, m + n)) / n**0.5
+    return roots @ roots.mT, dynamics, rng.normal(size=(horizon + 1, m + n)), rng.normal(size=(horizon, n))
 
 
-def by_one_linear_system(problem, free):
-    """The unknowns are u and x at each step, and the last x."""
-    horizon, n = len(problem.costs), len(free)
-    size = problem.costs.shape[1] - 1
-    hessian = block_diag(*problem.costs[:, :-1, :-1], problem.final[:-1, :-1])
-    gradient = np.r_[problem.costs[:, :-1, -1].ravel(), problem.final[:-1, -1]]
-    states = np.eye(len(gradient))[np.r_[np.arange(horizon * size).reshape(horizon, size)[:, -n:].ravel(), -n:0]]
-    rows = np.r_[np.pad(block_diag(*problem.dynamics[:, :-1, :-1]), ((0, 0), (0, n))) - states[n:], states[:n][~free]]
-    offsets = np.r_[problem.dynamics[:, :-1, -1].ravel(), np.zeros((~free).sum())]
-    solution = np.linalg.solve(
-        np.block([[hessian, rows.T], [rows, np.zeros((len(rows),) * 2)]]), -np.r_[gradient, offsets]
-    )
-    z, multipliers = np.split(solution, [len(gradient)])
-    return (states @ z).reshape(-1, n), z[:-n].reshape(horizon, size)[:, :-n], multipliers[: horizon * n].reshape(-1, n)
+def by_one_linear_system(hessian, dynamics, gradient, defects, free, give):
+    (horizon, n, size), count = dynamics.shape, gradient.size
+    places = np.eye(count).reshape(horizon + 1, size, count)
+    steps = np.pad(block_diag(*dynamics), ((0, 0), (0, size))) - places[1:, -n:].reshape(-1, count)
+    rows = np.r_[steps, places[0, -n:][~free], places[-1, :-n]]  # the last step has no input
+    softness = np.diag(np.pad(np.tile(give, horizon), (0, len(rows) - horizon * n)))
+    right = np.pad(np.r_[gradient.ravel(), defects.ravel()], (0, len(rows) - horizon * n))
+    solution = np.linalg.solve(np.block([[block_diag(*hessian), rows.T], [rows, -softness]]), -right)
+    return solution[:count].reshape(gradient.shape), solution[count : count + horizon * n].reshape(horizon, n)
 
 
 @pytest.mark.parametrize(("m", "n", "free"), [(1, 1, 0), (2, 4, 2), (10, 30, 30)])
-def test_it_solves_the_conditions_of_optimality(m, n, free, rng):
+def test_it_solves_the_conditions_of_optimality_with_hard_and_soft_dynamics(m, n, free, rng):
     problem, free = random_problem(rng, 6, m, n), rng.permutation(n) < free
-    solve = jax.jit(
-        lambda problem: riccati.forward(problem, riccati.backward(problem, free, np.zeros(m + n), np.zeros(n)))
+    solve = jax.jit(lambda give: riccati.solve(riccati.factorise(*problem[:2], free, give), *problem[2:]))
+    for give in np.zeros(n), rng.uniform(size=n):
+        for ours, expected in zip(solve(give), by_one_linear_system(*problem, free, give), strict=True):
+            assert_close(ours, expected, atol=1e-9)
+
+
+def test_a_negative_curvature_is_noticed(rng):
+    hessian, dynamics, *_ = random_problem(rng, 6, 2, 3)
+    is_convex = jax.jit(
+        lambda hessian: riccati.factorise(hessian, dynamics, np.zeros(3, bool), jax.numpy.zeros(3)).is_convex
     )
-    for ours, expected in zip(solve(problem), by_one_linear_system(problem, free), strict=True):
-        assert_close(ours, expected, atol=1e-9)
-
-
-def test_a_negative_curvature_is_noticed_and_damping_mends_it(rng):
-    problem = random_problem(rng, 6, 2, 3)
-    problem.costs[3, 1, 1] = -500
-    convex = jax.jit(lambda damping: riccati.backward(problem, np.zeros(3, bool), damping, np.zeros(3)).convex)
-    assert not convex(np.zeros(5))
-    assert convex(np.r_[0, 600.0, 0, 0, 0])
+    assert is_convex(hessian)
+    hessian[3, 1, 1] = -500
+    assert not is_convex(hessian)

@@ -11,16 +11,11 @@ from scipy.optimize import minimize
 
 import jquat as jq
 from jquat.optim import trajectory
+from tests.optim.control.problems import effort, integrator
 from tests.rules.test_sharding import sharded
 from tests.support import ONE, Z, assert_close, turn
 
-
-def cart(x, u, t):
-    return jnp.stack([x[0] + 0.1 * x[1] + 0.005 * u[0], x[1] + 0.1 * u[0]])
-
-
-def effort(x, u, t):
-    return u @ u
+cart = integrator(0.1)
 
 
 def test_a_linear_quadratic_problem_has_riccatis_cost_and_gains(dtype, rng):
@@ -92,6 +87,14 @@ def test_every_kind_of_constraint_gives_slsqps_plan(dtype):
     assert_close(plan.states, np.transpose(path(best.x)), atol=tolerance)
     assert plan.violation <= max(1e-8, 100 * np.finfo(dtype).eps)
 
+    # The multipliers make the Lagrangian stationary in each input, and each costate is its slope in the next state.
+    y, residuals = jax.device_get((plan.multipliers, plan.residuals))
+    assert_close(2 * plan.inputs[:, 0] + y.dynamics @ [0.005, 0.1] + y.bounds[:, 0], 0, atol=20 * tolerance)
+    assert_close(y.dynamics[-1], [-y.final_inequality[0], y.final_equality[0]], atol=200 * tolerance)
+    assert_close(y.dynamics[9, 0] - y.dynamics[10, 0], y.equality[10, 0], atol=200 * tolerance)
+    assert y.bounds[plan.inputs.argmax(), 0] > 0
+    assert_close(residuals.inequality, np.c_[-plan.states[:-1, 0], np.zeros(20), plan.states[:-1, 1] - 0.8])
+
 
 @pytest.mark.slow
 def test_a_batch_with_no_plan_a_nan_and_bounds_of_any_width(dtype):
@@ -104,6 +107,7 @@ def test_a_batch_with_no_plan_a_nan_and_bounds_of_any_width(dtype):
     goals, limits = dtype([[1, 0]] * 5 + [[np.nan, 0]]), dtype([np.inf, 1e3, 1e9, 0.5, -1, 5])
     plan = jax.device_get(jax.jit(jax.vmap(solve))(goals, limits))
     assert plan.converged.tolist() == [True] * 3 + [False] * 3
+    assert jq.optim.explain(plan) == "Of 6: 3 CONVERGED, 2 NOT_FINITE, 1 INFEASIBLE."
     ramp = 9.5 - np.arange(20)
     assert_close(
         plan.inputs[:3, :, 0], np.tile(100 * ramp / (ramp @ ramp), (3, 1)), atol=max(1e-6, np.finfo(dtype).eps ** 0.5)
