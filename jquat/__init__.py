@@ -56,7 +56,7 @@ from jquat._api.jacobians import hat, left_jacobian, left_jacobian_inv, right_ja
 from jquat._api.sampling import igso3_log_prob, random_igso3, random_normal, random_uniform, uniform_grid
 from jquat._api.storage import canonical, from_xyzw, to_xyzw, unflip
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # fmt: off
 __all__ = [

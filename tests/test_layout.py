@@ -9,6 +9,7 @@ from tests.rules.table import CASES, MAKERS, WRAPPERS
 
 ROOT = Path(__file__).parents[1]
 LAYERS = re.findall(r"^\| `(\w+)(?:/|\.py)` \|", (ROOT / "docs/contributing.md").read_text(), re.MULTILINE)
+TAKE_NO_ARRAY = {"mju.patch_mjx", "optim.least_squares", "optim.minimize", "optim.explain"}
 
 
 def layers_imported(file):
@@ -35,7 +36,7 @@ def test_every_function_is_in_the_reference_with_shapes_and_an_example():
         docstring = getattr(getattr(jq, module) if module else jq, function).__doc__
         assert (module or name) in listed, name
         assert ">>>" in docstring, name
-        if name not in ("mju.patch_mjx", "optim.least_squares", "optim.minimize"):  # they take no array of their own
+        if name not in TAKE_NO_ARRAY:
             assert re.search(r"`\((\.\.\.|\*shape|[NGTmn],)", docstring), name
 
 

@@ -49,6 +49,6 @@ def _evaluated(jaxpr: Jaxpr, args: Sequence[tuple[Any, int]]) -> list[tuple[Any,
             length = 0 if eqn.primitive.name == "jquat_pack" else 1 + sum(count for _, count in inputs)
             results = [(x, length) for x in (values if eqn.primitive.multiple_results else [values])]
         for variable, (value, length) in zip(eqn.outvars, results, strict=True):
-            is_long = length > _LONG and readers[variable] > 1 and jnp.issubdtype(variable.aval.dtype, jnp.floating)
+            is_long = length > _LONG and readers[variable] > 1 and jnp.issubdtype(jnp.result_type(value), jnp.floating)
             known[variable] = (stored(value), 0) if is_long else (value, length)
     return read(jaxpr.outvars)

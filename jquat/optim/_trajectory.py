@@ -57,8 +57,9 @@ def trajectory(
     booleans, as a prefix of the state, that mark the leaves of `x0` to optimise too.
 
     The result is a [`Plan`][jquat.optim.Plan], after at most `max_steps` iterations. Check `converged`, which is true
-    at a local minimum: a failure raises nothing. The states, the inputs and the cost have derivatives in `x0`, `bounds`
-    and what the callbacks close over. For a batch of problems, `vmap` it.
+    at a local minimum: a failure raises nothing, and [`explain`][jquat.optim.explain] says what went wrong. `verbose`
+    prints a line for each step. A converged plan's states, inputs and cost have derivatives in `x0`, `bounds` and what
+    the callbacks close over. For a batch of problems, `vmap` it.
 
     Examples:
         >>> turn, effort = lambda q, rate, t: jq.step(q, rate, 0.5), lambda q, rate, t: rate @ rate

@@ -29,6 +29,11 @@ def optax_update(goal):
     return optimizer.update(goal, optimizer.init(ONE), ONE)
 
 
+def plan(goal):
+    callbacks = lambda x, u, t: x + u, lambda x, u, t: u @ u + x @ goal
+    return jq.optim.trajectory(*callbacks, goal, np.zeros((2, 4)), False, bounds=(-1, float(goal[0])))
+
+
 # Each makes its callback anew, around the array `goal`.
 CALLS = {
     "symmetry_group": lambda goal: jq.symmetry_group("T"),
@@ -49,14 +54,8 @@ CALLS = {
     "optim.least_squares": lambda goal: jq.optim.least_squares(
         lambda q, w: w * pulled(q, goal), ONE, True, float(goal[0])
     ),
-    "optim.trajectory": lambda goal: jq.optim.trajectory(
-        lambda x, u, t: x + u,
-        lambda x, u, t: u @ u + x @ goal,
-        goal,
-        np.zeros((2, 4)),
-        False,
-        bounds=(-1, float(goal[0])),
-    ),
+    "optim.trajectory": plan,
+    "optim.explain": lambda goal: jq.optim.explain(plan(goal)),
     "optim.minimize": lambda goal: jq.optim.minimize(lambda q, y: jq.distance_sq(q, y), ONE, True, goal),
     "gradient of integrate_ode": jax.grad(
         lambda goal: jq.integrate_ode(lambda t, q: pulled(q, goal), ONE, [0, 1])[1, 1]

@@ -51,10 +51,8 @@ def newton(now: Iterate, posed: Subproblem) -> Direction:
         )
 
     damping = jnp.maximum(now.least_damping, jnp.where(now.damping > _KEPT_DAMPING, now.damping / _DECAY, 0))
-    rows, no = posed.slacks, jnp.array(False)
-    blank = Direction(
-        posed.model.gradient, *[rows] * 3, now.costates, rows, riccati.blank(now.gains), damping, no, damping
-    )
+    rows, no, factors = posed.slacks, jnp.array(False), riccati.blank(now.gains)
+    blank = Direction(posed.model.gradient, rows, rows, rows, now.costates, rows, factors, damping, no, damping)
     start = _Round(posed.slacks, posed.multipliers, damping, jnp.int32(0), no, blank)
     end = loop_while(lambda state: ~state.is_done, improve, start, now.costates)
 

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-
 import jquat as jq
 from benchmarks.control_problems import rk4
 from jquat.optim import Status, trajectory
