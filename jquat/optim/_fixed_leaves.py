@@ -39,5 +39,6 @@ def are_fed_back(step: Traced, final: Traced, fixed: dict[int, str], count: int)
 def _read(function: Traced, results: Sequence[int] | set[int]) -> set[int]:
     """Return which leaves of its arguments `function` reads for those `results`."""
     jaxpr = function.program.jaxpr
+    jaxpr = jaxpr.replace(eqns=[equation for equation in jaxpr.eqns if equation.outvars])  # without debug.print
     _, used = dce_jaxpr(jaxpr, [i in results for i in range(len(jaxpr.outvars))])
     return {i for i, is_used in enumerate(used[len(function.constants) :]) if is_used}

@@ -10,6 +10,7 @@ from jax import Array
 
 from jquat._base.dense import apply, or_one
 from jquat._base.iteration import when
+from jquat._base.vectors import where
 from jquat.optim._control.barrier import LAST_RESTORING
 from jquat.optim._control.iterate import Direction, Iterate
 from jquat.optim._control.subproblem import Subproblem
@@ -32,15 +33,14 @@ TOLERANCES = {4: Tolerances(1e-5, 1e-3, 1e-6, 1e-10), 8: Tolerances(1e-8, 1e-5, 
 
 
 def test(now: Iterate, posed: Subproblem, direction: Direction) -> Iterate:
-    """Return `now`, which `direction` led to, with its status. Its multipliers are judged as after a whole step."""
+    """Return `now`, which `direction` led to, with its status. A minimum gets the multipliers that show it."""
     model, limits, spans = posed.model, TOLERANCES[posed.mu.dtype.itemsize], _spans(now, posed)
-    is_level = (
-        ~model.gradient.any() & (now.values.cost == model.values.cost) & ~posed.is_restoring
-    )  # so multipliers of zero will do
-    is_level &= (now.barrier <= limits.gradient) | ~posed.has_slack.any()  # a larger barrier would hide a saddle
     allowed = negligible_gain(now, posed)
+    # Where the cost is level, multipliers of zero will do. A large barrier would hide a saddle there.
+    is_level = ~model.gradient.any() & (now.values.cost == model.values.cost) & ~posed.is_restoring
+    is_level &= (now.barrier <= limits.gradient) | ~posed.has_slack.any()
 
-    def status() -> Array:
+    def judged() -> tuple[Array, Array, Array]:
         multipliers, row_spans = posed.multipliers + direction.multipliers, model.absolute().along(spans)
         room = jnp.where(posed.has_slack, jnp.maximum(-now.values.rows - _ROUNDINGS * posed.sizes.row_rounding, 0), 0)
         is_near = (room <= limits.gradient * row_spans) | posed.is_restoring  # any other row may exert no force
@@ -49,12 +49,23 @@ def test(now: Iterate, posed: Subproblem, direction: Direction) -> Iterate:
         is_optimal = (jnp.abs(gradient) <= _allowed_gradient(now, posed, held, limits)).all()
         is_optimal &= jnp.sum(jnp.minimum(room, row_spans) * jnp.abs(multipliers)) + direction.decrement <= allowed
         is_optimal = (is_optimal | is_level) & _is_feasible(now, posed, limits) & ~posed.is_restoring
+
+        # Beside a saddle of the violation the gradient is small too. There the inputs hardly matter yet, and grow.
+        m, effects = (
+            now.path.inputs.shape[1],
+            model.absolute().pulled_back(jnp.abs(now.costates), jnp.abs(held)) * spans,
+        )
+        is_steady = (jnp.abs(direction.change) <= _SHARE * spans)[:, :m].all() & (now.least_damping <= LAST_RESTORING)
         is_least = jnp.sum(jnp.abs(gradient) * spans) <= allowed
+        is_least &= is_steady | (_SHARE * effects[:, :m].sum() > allowed)
         is_least &= posed.is_restoring & (now.barrier <= LAST_RESTORING) & (posed.worst(now.values) > now.goal)
-        return jnp.where(is_optimal, Status.CONVERGED, jnp.where(is_least, Status.INFEASIBLE, now.status))
+        status = jnp.where(is_optimal, Status.CONVERGED, jnp.where(is_least, Status.INFEASIBLE, now.status))
+        shown = where(is_level, (0 * now.costates, 0 * held), (now.costates, held))
+        return status, *where(is_optimal, shown, (now.costates, now.multipliers))
 
     is_close = ((direction.decrement <= allowed) | is_level) & direction.factors.is_convex
-    return now._replace(status=when(is_close, status, now.status))
+    status, costates, multipliers = when(is_close, judged, (now.status, now.costates, now.multipliers))
+    return now._replace(status=status, costates=costates, multipliers=multipliers)
 
 
 def cost_size(now: Iterate, posed: Subproblem) -> Array:
@@ -65,7 +76,8 @@ def cost_size(now: Iterate, posed: Subproblem) -> Array:
 
 def negligible_gain(now: Iterate, posed: Subproblem) -> Array:
     gain = TOLERANCES[posed.mu.dtype.itemsize].cost * cost_size(now, posed) + posed.sizes.cost_rounding
-    return jnp.where(posed.is_restoring, _LEAST_VIOLATION * posed.objective(now.values, now.slacks), gain)
+    rounding = _ROUNDINGS * jnp.sum(jnp.abs(now.costates) * posed.sizes.defect_rounding)
+    return jnp.where(posed.is_restoring, _LEAST_VIOLATION * posed.objective(now.values, now.slacks) + rounding, gain)
 
 
 def _spans(now: Iterate, posed: Subproblem) -> Array:

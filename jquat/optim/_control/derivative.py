@@ -81,7 +81,7 @@ def _holding_active_rows(problem: Transcription, kinds: Kinds, end: Iterate, mod
     # Without the barrier, an active row loses its slack and any other its multiplier: the indicator of Tapia (1980).
     step = direction.newton(end, posed)
     is_active = step.slacks / or_one(posed.slacks) < step.multipliers / or_one(posed.multipliers)
-    softness = subproblem.softness(model, posed.scales, 0 * posed.slacks, posed.mu)
+    softness = subproblem.softness(model, kinds, posed.scales, 0 * posed.slacks, posed.mu)
     held = posed._replace(is_off=posed.is_off | (posed.has_slack & ~is_active), softness=softness, slacks=0 * softness)
     variables = jnp.broadcast_to(posed.scales.variables, model.gradient.shape)
     units = variables, posed.whole_cost / variables[1:, -len(posed.give) :], posed.whole_cost / posed.scales.rows

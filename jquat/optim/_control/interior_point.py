@@ -15,6 +15,8 @@ from jquat.optim._control.scales import Scales
 from jquat.optim._control.transcription import Kinds, Path, Transcription
 from jquat.optim._status import Status
 
+_FIRST_SOFTENING = 1e-4  # with no inequality, the barrier only softens the rows, and a linear problem needs them stiff
+
 
 def solve(problem: Transcription, kinds: Kinds, guess: Path, max_steps: Array, verbose: bool) -> Iterate:
     def advance(now: Iterate) -> Iterate:
@@ -63,7 +65,7 @@ def cold_start(problem: Transcription, kinds: Kinds, guess: Path) -> Iterate:
         scales=Scales(variables, variables, rows, zero, variables, variables),
         is_stale=jnp.array(True),
         filter=zeros((line_search.FILTER_SIZE, 2)),
-        barrier=zero + subproblem.FIRST_BARRIER,
+        barrier=jnp.where(kinds.is_equality.all(), zero + _FIRST_SOFTENING, subproblem.FIRST_BARRIER),
         damping=zero,
         least_damping=zero,
         goal=zero,

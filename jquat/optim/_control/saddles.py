@@ -15,7 +15,7 @@ from jquat.optim._control.subproblem import Subproblem
 from jquat.optim._control.transcription import uneven
 from jquat.optim._status import Status
 
-_CONCAVE = 1e-3  # a smaller damping may only make up for rounding
+_CONCAVE = 1e-7, 1e-3  # within these, a damping that only makes up for the stiff rows' rounding shows nothing
 _STATIONARY = 1e-6  # Newton's decrement, so near a saddle that the steps would take long to leave it
 _FLAT = 0.03  # a smaller curvature, beside the cost's size, could be outweighed by the third derivative in a nudge
 _NUDGE = 0.1  # of the scales
@@ -24,7 +24,9 @@ _CLEARLY = 10  # times a tolerance or a damping
 
 def leave(now: Iterate, posed: Subproblem, direction: Direction) -> Iterate:
     """Return `now`, nudged if its model is concave, or if it is flat and a nudge to either side pays."""
-    is_concave = direction.damping > jnp.maximum(_CONCAVE, _CLEARLY * now.least_damping)
+    stiffness = jnp.where(posed.kinds.is_bound, 0, direction.stiffness * posed.scales.rows * posed.scales.rows)
+    rounding = _CLEARLY * float(jnp.finfo(stiffness.dtype).eps) * stiffness.max(initial=0) / posed.cost
+    is_concave = direction.damping > jnp.maximum(jnp.clip(rounding, *_CONCAVE), now.least_damping)
     is_trapped = is_concave & (direction.decrement < _STATIONARY * posed.whole_cost)
     objective, allowed = posed.objective(now.values, now.slacks), convergence.negligible_gain(now, posed)
     # If the last nudge led to nothing lower, another would not either.
@@ -59,9 +61,15 @@ def _nudge(now: Iterate, posed: Subproblem, direction: Direction) -> tuple[Array
     inputs = jnp.pad(jnp.diagonal(factors.inverses, 0, 1, 2), ((0, 1), (0, 0)))
     compliance = jnp.concatenate([inputs, jnp.pad(jnp.diagonal(factors.start)[None], ((0, horizon), (0, 0)))], 1)
     added = direction.damping * posed.cost + jnp.where(posed.has_slack.any(), posed.mu, 0)  # not the problem's own
-    flat = jnp.maximum(_FLAT * convergence.cost_size(now, posed) / horizon, _CLEARLY * added)
-    flatness = compliance / scales * flat / scales
-    wanted = uneven(flatness > 1, scales.dtype) * scales * jnp.minimum(jnp.sqrt(_FLAT * flatness), 1)
+    whole = convergence.cost_size(now, posed)
+    flat = jnp.maximum(_FLAT * whole / horizon, _CLEARLY * added)
+    # A model that needed damping may be concave in a direction that no single input shows.
+    is_unsized = (direction.damping > 0) | (compliance / scales * _FLAT * flat / scales > _CLEARLY) | (whole == 0)
+    scales = jnp.where(is_unsized, scales, posed.sizes.spans[None])
+    wanted = uneven((direction.damping > 0) | (compliance * flat > scales * scales), scales.dtype) * scales
+    # An inflection is approached from its convex side, so the way down from it is onward.
+    is_onward = (direction.change != 0) & (direction.damping == 0)
+    wanted = jnp.where(is_onward, jnp.abs(wanted) * jnp.sign(direction.change), wanted)
     nudge = riccati.solve(factors, wanted / or_one(compliance), 0 * now.costates)[0]
-    nudge *= _NUDGE / or_one(jnp.abs(nudge / scales).max())
+    nudge *= _NUDGE / or_one(jnp.abs(nudge / posed.scales.variables[None]).max())
     return nudge, posed.model.along(nudge)

@@ -25,7 +25,7 @@ _IDLE = 0.3  # of the change that would cost as much as a step does
 class Scales(NamedTuple):
     variables: Array  # (m + n,)
     reach: Array  # (m + n,): how far the inputs can move each
-    rows: Array
+    rows: Array  # zero for one that has not yet been seen to move
     cost: Array  # of one step
     curvatures: Array  # (m + n,): the cost's own, at the guess
     largest: Array  # (m + n,): the spans, in any iterate
@@ -62,21 +62,22 @@ def measure(problem: Transcription, model: Model, sizes: Sizes, violations: Arra
     widths = ((problem.bounds[1] - problem.bounds[0]) / 2).max(0) if problem.bounds else 0 * own[:m]
     widths = jnp.where((widths > 0) & (widths < farthest(own.dtype)), widths, jnp.inf)
     roomy = jnp.where(wanted[:m] > 0, jnp.minimum(widths, _HEADROOM * wanted[:m]), widths)
-    inputs = jnp.where(widths < jnp.inf, roomy, or_one(wanted[:m]))
+    unknown = 1 / jnp.sqrt(or_one(curvatures[:m]))  # with nothing else to go by, a step costs about 1
+    inputs = jnp.where(widths < jnp.inf, roomy, jnp.where(wanted[:m] > 0, wanted[:m], unknown))
 
-    states, reach = own[m:], 0 * drift
+    states, reach, most = own[m:], 0 * drift, jnp.where((wanted[m:] > 0) | wanted[:m].any(), wanted[m:], jnp.inf)
     for _ in range(_CHAIN):  # A state that stands still takes its scale from what drives it.
         reach = jnp.where(problem.is_free, own[m:], _most(held, jnp.concatenate([inputs, reach])))
-        states = jnp.maximum(jnp.clip(reach, own[m:], wanted[m:]), _most(coupling, jnp.concatenate([inputs, states])))
+        states = jnp.maximum(jnp.clip(reach, own[m:], most), _most(coupling, jnp.concatenate([inputs, states])))
     # One that nothing drives takes it from what it would drive.
     is_idle = sizes.is_noise | (states == 0)
     effects = _most(held[:, m:].T, jnp.where(is_idle, 0, 1 / or_one(states)))
-    states = jnp.where(is_idle, jnp.where(effects > 0, _OFFSET / or_one(effects), 0), states)
+    states = jnp.where(is_idle, jnp.where(effects > 0, _OFFSET / or_one(effects), wanted[m:]), states)
     states = jnp.maximum(states, _OFFSET * sizes.magnitudes[:, m:].max(0))
     variables = jnp.where(is_angle, 1, jnp.concatenate([inputs, or_one(states)]))
-    rows = or_one(jnp.maximum(_most(jacobians, variables), violations))
+    rows = jnp.maximum(_most(jacobians, variables), violations)
     rows = jnp.concatenate([jnp.tile(rows[:width], horizon), rows[width:]])
-    reach = jnp.minimum(jnp.concatenate([inputs, jnp.where(is_idle, jnp.inf, reach)]), variables)
+    reach = jnp.concatenate([inputs, jnp.where(is_idle, jnp.inf, reach)])
     moves = jnp.minimum(variables, jnp.maximum(reach, jnp.maximum(sizes.spans, jnp.where(is_first, wanted, 0))))
     cost = or_one((moves * (slopes + curvatures * moves / 2)).max())
 
@@ -84,6 +85,7 @@ def measure(problem: Transcription, model: Model, sizes: Sizes, violations: Arra
     price = slopes + jnp.sqrt(cost) * jnp.sqrt(jnp.maximum(curvatures, bends))
     rising = jnp.minimum(_IDLE * cost / or_one(price), jnp.where(holds, old.variables, _CHANGE * old.variables))
     idle = jnp.pad(jnp.minimum(jnp.where(price > 0, rising, old.variables)[:m], widths), (0, n))
+    reach = jnp.minimum(reach, jnp.maximum(variables, old.largest))
     return Scales(jnp.maximum(variables, idle), reach, rows, cost, curvatures, old.largest)
 
 

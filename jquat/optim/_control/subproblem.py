@@ -26,7 +26,8 @@ _LEAST_MULTIPLIER = 1e-4  # of μ / s
 _SOFTNESS = 0.03  # times the barrier. At 1, a free duration collapses before the goal can hold it
 _LEAST_SOFTNESS = {4: 1e-4, 8: 1e-8}  # by the dtype's bytes. A stiffer row would round away the cost's curvature
 _SHARPEST = 1e8  # times the cost's curvature
-_LEAST_REACH = 1e-6  # of a row's scale, for one that the inputs cannot move at first order
+_LEAST_REACH = 1e-3, 1e-6  # of the scale of an equality or an inequality that the inputs cannot move at first order
+_FAR = 0.1  # with a row violated by this much of its scale, no scale falls
 _GIVE = 100  # times the barrier, so that the dynamics harden as restoration goes on
 
 
@@ -92,14 +93,17 @@ def pose(problem: Transcription, kinds: Kinds, now: Iterate, model: Model) -> tu
     (horizon, n), values, dtype, is_restoring = now.costates.shape, model.values, now.barrier.dtype, now.goal > 0
     size, violations = sizes.measure(problem, now.path, model), kinds.violations(values.rows)
     old = now.scales._replace(largest=jnp.maximum(now.scales.largest, size.spans))
-    is_far = is_restoring | (now.barrier >= FIRST_BARRIER)
+    is_far = is_restoring | (now.barrier >= FIRST_BARRIER) | (violations > _FAR * old.rows).any()
     scale = when(now.is_stale, lambda: scales.measure(problem, model, size, violations, old, is_far), old)
+    # A redundant equality may lose its slope at the solution, as one of q - goal does. It must not grow stiff then.
+    scale = scale._replace(rows=jnp.where(kinds.is_equality, jnp.maximum(scale.rows, old.rows), scale.rows))
     now = now._replace(scales=scale, filter=jnp.where(now.is_stale, jnp.inf, now.filter))
+    scale = scale._replace(rows=or_one(scale.rows))
 
     is_still = model.absolute().along(jnp.ones_like(model.gradient)) == 0
     is_off = kinds.is_given | (is_still & ((values.rows == 0) | (values.rows <= -farthest(dtype))))
     weights = jnp.where(jnp.arange(len(is_off)) < model.rows[..., 0].size, dtype.type(horizon**-0.5), 1)
-    soft = jnp.where(is_restoring, scale.rows**2 / weights, softness(model, scale, violations, now.barrier))
+    soft = jnp.where(is_restoring, scale.rows**2 / weights, softness(model, kinds, scale, violations, now.barrier))
     give = jnp.where(is_restoring, _GIVE * now.barrier * scale.variables[-n:] ** 2 / horizon, 0)
     rest = is_off, is_restoring, weights, jnp.where(kinds.is_bound, 0, soft), give
     posed = Subproblem(problem, kinds, model, size, scale, *rest, scale.cost, scale.cost, now.slacks, now.multipliers)
@@ -114,12 +118,12 @@ def pose(problem: Transcription, kinds: Kinds, now: Iterate, model: Model) -> tu
     return now, posed._replace(cost=cost, mu=now.barrier * cost, slacks=slacks, multipliers=multipliers)
 
 
-def softness(model: Model, scale: Scales, violations: Array, barrier: Array) -> Array:
+def softness(model: Model, kinds: Kinds, scale: Scales, violations: Array, barrier: Array) -> Array:
     """Return how far each row gives way to a unit of force: a small fraction of what the inputs would."""
     terms, whole = model.absolute(), len(model.dynamics) * scale.cost
     # Where the curvature is sharp, as at the tip of a cone, a row has to be stiffer to outweigh it.
     bends = jnp.diagonal(terms.hessian, 0, 1, 2) * scale.reach[None] * (scale.reach / whole)[None]
     reach = jnp.maximum(terms.along(scale.reach[None] / jnp.sqrt(jnp.clip(bends, 1, _SHARPEST))), violations)
-    reach = jnp.clip(reach, _LEAST_REACH * scale.rows, scale.rows)
+    reach = jnp.clip(reach, jnp.where(kinds.is_equality, *(x * scale.rows for x in _LEAST_REACH)), scale.rows)
     fraction = jnp.maximum(_SOFTNESS * barrier, _LEAST_SOFTNESS[barrier.dtype.itemsize])
     return fraction * reach * (reach / whole)

@@ -34,7 +34,7 @@ class Kinds(NamedTuple):
 
     is_equality: Array  # as bounds that meet are too
     is_bound: Array
-    is_given: Array  # at the first step, and moved by nothing
+    is_given: Array  # at the first step, moved by nothing, and with no room for a slack
 
     def violations(self, rows: Array) -> Array:
         return jnp.where(self.is_given, 0, jnp.where(self.is_equality, jnp.abs(rows), jnp.maximum(rows, 0)))
@@ -96,12 +96,13 @@ class Transcription:
             x = with_fixed(list(self.groups), self.chart.plus(moving(list(self.groups), first), change[m:]), first)
             return jnp.concatenate(self.step(x, path.inputs[0] + change[:m], jnp.zeros((), int))[2:])
 
-        # A derivative may vanish by chance, so a row is given only if long moves to both sides leave its value too.
+        # A derivative may vanish by chance, so a row is given only if it is the same far to both sides.
         first, m = [x[0] for x in self.whole(path.states)], path.inputs.shape[1]
         far = (1 + self.magnitudes(path)[0]) * uneven(self.movable(path)[0], path.inputs.dtype)
-        values = jax.vmap(first_rows)(jnp.stack([0 * far, far, -far]))
+        values, slopes = jax.vmap(lambda change: jax.jvp(first_rows, [change], [far]))(jnp.stack([0 * far, far, -far]))
         is_equality = rows([True, False], meeting, [True, False])
-        is_given = jnp.pad((values == values[:1]).all(0), (0, len(is_equality) - sum(counts)))
+        is_given = ((values == values[:1]) & (slopes == 0)).all(0) & (is_equality[: sum(counts)] | (values[0] >= 0))
+        is_given = jnp.pad(is_given, (0, len(is_equality) - sum(counts)))
         return Kinds(is_equality, rows([False, False], [~x for x in meeting], [False, False]), is_given)
 
     def values(self, path: Path) -> Values:

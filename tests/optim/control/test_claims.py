@@ -145,18 +145,22 @@ def test_a_limit_cycle_whose_cost_is_zero(dtype):
     assert_close(plan.states[2][:, 0], laps[-1] - laps[-3], atol=1e-3)  # RK4's own error is 1e-4
 
 
-def test_a_car_at_rest_moves_sideways(dtype):
-    plan = trajectory(
-        lambda x, u, t: x + 0.1 * jnp.stack([u[0] * jnp.cos(x[2]), u[0] * jnp.sin(x[2]), u[1]]),
-        effort,
-        np.zeros(3, dtype),
-        np.zeros((50, 2), dtype),
-        "vector",
-        final_equality=lambda x: x - dtype([0, 1, 0]),
-    )
-    headings = np.r_[0, 0.1 * np.cumsum(plan.inputs[:, 1])]
-    assert plan.converged
-    assert_close(0.1 * np.exp(1j * headings[:-1]) @ np.asarray(plan.inputs[:, 0]) - 1j, 0, atol=1e-4)
+def test_a_car_at_rest_moves_sideways_in_any_unit(dtype):
+    def solve(metre):
+        return trajectory(
+            lambda x, u, t: x + 0.1 * jnp.stack([u[0] * jnp.cos(x[2]), u[0] * jnp.sin(x[2]), u[1]]),
+            lambda x, u, t: (u[0] / metre) ** 2 + u[1] ** 2,
+            np.zeros(3, dtype),
+            np.zeros((50, 2), dtype),
+            "vector",
+            final_equality=lambda x: x - metre * dtype([0, 1, 0]),
+        )
+
+    for metre in dtype([1, 1e3, 1e-3]):
+        plan = jax.device_get(jax.jit(solve)(metre))
+        headings = np.r_[0, 0.1 * np.cumsum(plan.inputs[:-1, 1])]
+        assert plan.converged
+        assert abs(0.1 * np.exp(1j * headings) @ plan.inputs[:, 0] / metre - 1j) < 1e-4
 
 
 def test_a_problem_with_no_plan_ends_at_its_least_violation(dtype):
@@ -173,3 +177,29 @@ def test_a_problem_with_no_plan_ends_at_its_least_violation(dtype):
     assert (np.abs(plan.inputs).max((1, 2)) <= dtype([1.5, 0.1, 1.999, 50, 2.001])).all()
     assert np.abs(plan.residuals.dynamics).max() < 1e-4
     assert 0.1 <= plan.violation[3] <= 0.21  # from sharing the shortfall equally, to keeping the speed limit
+
+
+def test_a_hanging_pendulum_is_a_saddle_that_no_single_input_shows(dtype):
+    def dynamics(x, u, t):
+        rate = x[1] + 0.1 * (u[0] - 9.81 * jnp.sin(x[0]))
+        return jnp.stack([x[0] + 0.1 * rate, rate])
+
+    def cost(x, u, t):
+        return 1 + jnp.cos(x[0]) + 0.01 * u @ u
+
+    plan = trajectory(dynamics, cost, np.zeros(2, dtype), np.zeros((30, 1), dtype), "vector")
+    assert plan.converged
+    assert plan.cost < 30  # hanging still costs 60
+
+
+def test_a_limit_on_the_first_input_holds_in_any_unit(dtype):
+    def solve(unit):
+        def cost(x, u, t):
+            return (u[0] / unit - 2) ** 2
+
+        return drift(dtype, cost, 3, inequality=lambda x, u, t: u @ u - unit**2)
+
+    units = dtype([1e-6, 1, 1e4, 1e9])
+    plan = jax.jit(jax.vmap(solve))(units)
+    assert plan.converged.all()
+    assert_close(plan.inputs[..., 0] / units[:, None], 1, atol=1e-4)

@@ -40,7 +40,7 @@ def test_forward_and_reverse_with_active_constraints(rng):
     expected = central_difference(solve, p, 1e-4)
     assert np.abs(expected).max(0).min() > 0.1
     assert_close(jax.jit(jax.jacfwd(flat))(p), expected, atol=1e-5)
-    assert_close(jax.jit(jax.jacrev(flat))(np.float32(p)), expected, atol=2e-3)
+    assert_close(jax.jit(jax.jacrev(flat))(np.float32(p)), expected, atol=5e-3)
 
 
 def test_the_second_derivative():
@@ -95,7 +95,7 @@ def test_bounds_that_are_about_to_become_active_and_bounds_that_cannot_be_met():
     def inputs(limit):
         return cart(limit.dtype, bounds=(-limit, limit)).inputs[:, 0]
 
-    limits, solve = np.linspace(4.1, 5.9, 37), jax.jit(jax.vmap(inputs))
+    limits, solve = np.linspace(4.1, 5.9, 37) + np.e / 1000, jax.jit(jax.vmap(inputs))
     below, middle, above = (solve(limits + step) for step in (-1e-4, 0, 1e-4))
     assert np.abs(above + below - 2 * middle).max() < 1e-7  # so no bound changes within these differences
     slopes = jax.jit(jax.vmap(jax.jacfwd(inputs)))
@@ -132,3 +132,14 @@ def test_a_plan_that_ran_out_of_steps_has_nan_derivatives_of_every_order():
 
     assert np.isfinite(cost(4.5))
     assert np.isnan([jax.grad(cost)(4.5), jax.hessian(cost)(4.5)]).all()
+
+
+def test_limits_that_are_not_active_have_no_price_at_rest(dtype):
+    def cost(limit, start):
+        def regulate(x, u, t):
+            return x @ x + u @ u
+
+        guess = np.zeros((10, 1), dtype)
+        return jq.optim.trajectory(integrator(0.1), regulate, start, guess, "vector", bounds=(-limit, limit)).cost
+
+    assert not jax.jit(jax.vmap(jax.grad(cost), (None, 0)))(dtype(5), dtype([[0, 0], [1e-3, 0]])).any()

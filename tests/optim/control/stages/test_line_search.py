@@ -24,11 +24,11 @@ def test_a_correction_saves_the_whole_step_along_a_curved_constraint():
 
     def stage(inputs):
         def cost(x, u):
-            return 2 * (u @ u - 1) - u[0]
+            return 2 * (u @ u - 1) - u.sum() / 2**0.5
 
         now, posed, step = posed_at(inputs, cost, goal=lambda x: (x @ x - 1)[None], multipliers=np.array([-1.5]))
         return line_search.search(now, posed, step)
 
-    moved, length = run(stage, np.array([[np.cos(0.1), np.sin(0.1)]]))
+    moved, length = run(stage, np.array([[np.cos(0.9), np.sin(0.9)]]))
     assert length == 1
-    assert np.abs(moved.path.inputs - [1, 0]).max() < 1e-3
+    assert np.abs(moved.path.inputs - 0.5**0.5).max() < 1e-3
