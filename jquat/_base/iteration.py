@@ -56,10 +56,20 @@ def loop_while(unfinished: Callable[[Tree], Array], advance: Callable[[Tree], Tr
 
 
 def when(condition: Array, compute: Callable[[], Tree], otherwise: Tree) -> Tree:
-    """Return `compute()` or `otherwise`, which in `shard_map` vary between devices as `condition` does."""
-    return jax.lax.cond(
-        condition, lambda: varying_like(compute(), condition), lambda: varying_like(otherwise, condition)
-    )
+    """Return `compute()` or `otherwise`. Unlike `cond`, it skips the work under `vmap` too, if no item needs it."""
+
+    def chosen() -> Tree:
+        return varying_like(where(condition, compute(), otherwise), condition)
+
+    return jax.lax.cond(_in_any_item(condition), chosen, lambda: varying_like(otherwise, condition))
+
+
+@jax.custom_batching.custom_vmap
+def _in_any_item(condition: Array) -> Array:
+    return condition
+
+
+_in_any_item.def_vmap(lambda _, __, conditions: (_in_any_item(conditions.any()), False))
 
 
 def varying_like(values: Tree, like: Array) -> Tree:

@@ -81,6 +81,7 @@ def _holding_active_rows(problem: Transcription, kinds: Kinds, end: Iterate, mod
     # Without the barrier, an active row loses its slack and any other its multiplier: the indicator of Tapia (1980).
     step = direction.newton(end, posed)
     is_active = step.slacks / or_one(posed.slacks) < step.multipliers / or_one(posed.multipliers)
+    is_active = jnp.where(end.multipliers > 0, is_active, step.slacks < -posed.slacks)  # the test let go of the others
     softness = subproblem.softness(model, kinds, posed.scales, 0 * posed.slacks, posed.mu)
     held = posed._replace(is_off=posed.is_off | (posed.has_slack & ~is_active), softness=softness, slacks=0 * softness)
     variables = jnp.broadcast_to(posed.scales.variables, model.gradient.shape)

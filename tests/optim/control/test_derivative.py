@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from scipy.optimize import brentq
 
 import jquat as jq
 from tests.optim.control.problems import cart, effort, integrator
@@ -95,11 +96,16 @@ def test_bounds_that_are_about_to_become_active_and_bounds_that_cannot_be_met():
     def inputs(limit):
         return cart(limit.dtype, bounds=(-limit, limit)).inputs[:, 0]
 
-    limits, solve = np.linspace(4.1, 5.9, 37) + np.e / 1000, jax.jit(jax.vmap(inputs))
-    below, middle, above = (solve(limits + step) for step in (-1e-4, 0, 1e-4))
-    assert np.abs(above + below - 2 * middle).max() < 1e-7  # so no bound changes within these differences
-    slopes = jax.jit(jax.vmap(jax.jacfwd(inputs)))
-    expected, limits = np.asarray(above - below) / 2e-4, np.append(limits, 2)
+    def exact_slope(limit):
+        """The best inputs are a clipped ramp, whose steepness keeps the distance at 1."""
+        ramp = 19.5 - np.arange(40)
+        steepness = brentq(lambda a: np.clip(a * ramp, -limit, limit) @ ramp - 1600, 0, 100, xtol=1e-14)
+        signs = np.where(np.abs(steepness * ramp) > limit, np.sign(ramp), 0)
+        free = np.where(signs == 0, ramp, 0)
+        return signs - free * (signs @ ramp) / (free @ free)
+
+    limits, slopes = np.linspace(4.1, 5.9, 37) + np.e / 1000, jax.jit(jax.vmap(jax.jacfwd(inputs)))
+    expected, limits = np.array([exact_slope(limit) for limit in limits]), np.append(limits, 2)
     for dtype, tolerance in (np.float64, 1e-5), (np.float32, 1e-2):
         ours = np.asarray(slopes(dtype(limits)))
         assert (np.abs(ours[:-1] - expected).max(1) <= tolerance * np.abs(expected).max(1, initial=1)).all()

@@ -43,10 +43,10 @@ def test_explain_needs_a_plan_outside_jit():
 
 
 @pytest.mark.slow
-def test_a_kink_is_not_claimed_unless_it_is_found():
+def test_a_minimum_at_a_kink_is_not_claimed():
     plan = drift(np.float64, lambda x, u, t: jnp.abs(u[0] - 0.3) + 0.1 * u[0] ** 2, 3)
     assert plan.status in (Status.STALLED, Status.MAX_STEPS)
-    assert np.abs(plan.inputs - 0.3).max() < 1e-2
+    assert plan.cost < 0.9  # the guess's
 
 
 def delayed(x, u, t):

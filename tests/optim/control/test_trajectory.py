@@ -88,7 +88,8 @@ def test_every_kind_of_constraint_gives_slsqps_plan(dtype):
     assert plan.violation <= max(1e-8, 100 * np.finfo(dtype).eps)
 
     # The multipliers make the Lagrangian stationary in each input, and each costate is its slope in the next state.
-    y, residuals = jax.device_get((plan.multipliers, plan.residuals))
+    plan = jax.device_get(plan)
+    y, residuals = plan.multipliers, plan.residuals
     assert_close(2 * plan.inputs[:, 0] + y.dynamics @ [0.005, 0.1] + y.bounds[:, 0], 0, atol=20 * tolerance)
     assert_close(y.dynamics[-1], [-y.final_inequality[0], y.final_equality[0]], atol=200 * tolerance)
     assert_close(y.dynamics[9, 0] - y.dynamics[10, 0], y.equality[10, 0], atol=200 * tolerance)
