@@ -11,6 +11,7 @@ from jquat._base.invalid import nan_unless
 from jquat._base.iteration import loop_while
 
 _MOST_ROUNDS = 24  # about one for each direction in which the rough solution is poor
+_RESTARTS = 2  # the second removes the rounding of the first rough solution
 _ROUNDING = 16  # in eps, of the first residual
 _UNSOLVED = 1e-2  # of that, if the system has no solution
 
@@ -18,17 +19,30 @@ Linear = Callable[[Array], Array]
 
 
 def refined(product: Linear, roughly: Linear, right: Array, units: Array) -> Array:
-    """Return the x for which `product(x)` is `right`, or NaN. `units` are the usual sizes of x's numbers.
+    """Return the x for which `product(x)` is `right`, or NaN. `units` are the usual sizes of x's numbers."""
 
-    It is the generalised conjugate residual method of Eisenstat, Elman and Schultz (1983), preconditioned on the left.
-    """
-    first = roughly(right) / units
-    size, eps = norm(first), float(jnp.finfo(first.dtype).eps)
+    def again(state: Any) -> Any:
+        restarts, x, size, _ = state
+        first = roughly(right - product(x)) / units
+        size = jnp.where(restarts == 0, norm(first), size)
+        change, left = _conjugate_residuals(lambda v: roughly(product(v * units)) / units, first, size)
+        return restarts + 1, x + change * units, size, left
+
+    zero = 0 * right[0]
+    _, x, size, left = loop_while(
+        lambda state: state[0] < _RESTARTS, again, (jnp.int32(0), 0 * right, zero, zero), right
+    )
+    return nan_unless(left <= _UNSOLVED * size, x)
+
+
+def _conjugate_residuals(product: Linear, right: Array, size: Array) -> tuple[Array, Array]:
+    """Return a solution and its residual's length, by the method of Eisenstat, Elman and Schultz (1983)."""
+    eps = float(jnp.finfo(right.dtype).eps)
 
     def improve(state: Any) -> Any:
         rounds, x, residual, directions, images = state
         direction = residual / or_one(norm(residual))
-        image = roughly(product(direction * units)) / units
+        image = product(direction)
         for _ in range(2):  # once more, for what rounding left
             overlaps = dot(images, image)
             direction, image = direction - dot(overlaps, directions), image - dot(overlaps, images)
@@ -41,6 +55,6 @@ def refined(product: Linear, roughly: Linear, right: Array, units: Array) -> Arr
     def unfinished(state: Any) -> Array:
         return (state[0] < _MOST_ROUNDS) & (norm(state[2]) > _ROUNDING * eps * size)
 
-    blank = jnp.zeros((_MOST_ROUNDS, len(first)), first.dtype)
-    _, x, residual, _, _ = loop_while(unfinished, improve, (jnp.int32(0), 0 * first, first, blank, blank), first)
-    return nan_unless(norm(residual) <= _UNSOLVED * size, x * units)
+    blank = jnp.zeros((_MOST_ROUNDS, len(right)), right.dtype)
+    _, x, residual, _, _ = loop_while(unfinished, improve, (jnp.int32(0), 0 * right, right, blank, blank), right)
+    return x, norm(residual)
