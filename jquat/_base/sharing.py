@@ -10,7 +10,9 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax.core import eval_jaxpr
 from jax.extend.core import Jaxpr, Literal
+from jax.interpreters.partial_eval import dce_jaxpr
 
 from jquat._base.cpu_loops import stored
 
@@ -25,6 +27,19 @@ def computing_once(function: Callable[..., Any]) -> Callable[..., Any]:
         closed, shapes = jax.make_jaxpr(lambda: function(*args), return_shape=True)()
         results = _evaluated(closed.jaxpr, [(x, 0) for x in closed.consts])
         return jax.tree.unflatten(jax.tree.structure(shapes), [value for value, _ in results])
+
+    return run
+
+
+def pruned(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return `function` without the work that its results do not need, which a derivative would still trace."""
+
+    def run(*args: Any) -> Any:
+        closed, shapes = jax.make_jaxpr(lambda: function(*args), return_shape=True)()
+        jaxpr, _ = dce_jaxpr(
+            closed.jaxpr.replace(constvars=[], invars=closed.jaxpr.constvars), [True] * len(closed.out_avals), True
+        )
+        return jax.tree.unflatten(jax.tree.structure(shapes), eval_jaxpr(jaxpr, [], *closed.consts))
 
     return run
 

@@ -2,7 +2,7 @@
 
 from jquat.optim._explain import explain
 from jquat.optim._on_rotations import on_rotations
-from jquat.optim._plan import Constraints, Plan
+from jquat.optim._plan import Constraints, Plan, shift
 from jquat.optim._robust import robust
 from jquat.optim._solvers import Solution, least_squares, minimize
 from jquat.optim._status import Status
@@ -14,6 +14,7 @@ __all__ = [
     "minimize",
     "robust",
     "trajectory",
+    "shift",
     "explain",
     "Solution",
     "Plan",

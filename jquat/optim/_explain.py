@@ -59,8 +59,11 @@ def explain(result: Plan) -> str:
 
 def _worst(plan: Plan) -> list[str]:
     """Name the first residual that is not finite, or else the one that is the plan's violation."""
+    constraints = {
+        name: x for name, x in plan.residuals._asdict().items() if "penalty" not in name or np.isnan(x).any()
+    }
     for is_worst in (lambda x: np.isnan(x) | (x == np.inf), lambda x: (x == plan.violation) & (x > 0)):
-        for name, values in plan.residuals._asdict().items():
+        for name, values in constraints.items():
             for place in np.argwhere(is_worst(values if "inequality" in name else np.abs(values))):
                 step = f" at step {place[0]}" * (len(place) == 2)
                 return [f"The worst constraint is row {place[-1]} of {name}{step}, which is {values[*place]:.3g}."]

@@ -27,7 +27,7 @@ def are_fed_back(step: Traced, final: Traced, fixed: dict[int, str], count: int)
 
     if not fixed:
         return False
-    judged = _read(step, range(count, count + 3)) | _read(final, range(3))
+    judged = _read(step, range(count, count + 4)) | _read(final, range(4))
     if (leaf := moving_source(judged & fixed.keys())) is not None:
         raise BadValue(
             f"{fixed[leaf]} is fixed, but the dynamics compute it from the inputs or from leaves that move, and a cost "

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal, get_args
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +10,7 @@ import numpy as np
 from jax import Array
 from jax.tree_util import keystr
 
+from jquat._arguments.contract import require_choice
 from jquat._arguments.dtypes import float_array, real_array
 from jquat._arguments.errors import BadValue, naming_errors
 from jquat._arguments.shapes import broadcasts_to
@@ -20,13 +21,14 @@ from jquat._base.tracing import traced
 from jquat._groups.flat import Flat
 from jquat._groups.group import FIXED
 from jquat._groups.kinds import with_fixed
-from jquat.optim._control.transcription import Transcription
+from jquat.optim._control.transcription import Transcription, row_counts
 from jquat.optim._fixed_leaves import are_fed_back
-from jquat.optim._plan import Plan
+from jquat.optim._plan import Constraints, Memory, Plan
 from jquat.optim._planning import planned
 
 Stage = Callable[[Any, Array, Array], Any]
 Final = Callable[[Any], Any]
+Hessian = Literal["exact", "cost"]
 
 
 @naming_errors
@@ -34,7 +36,7 @@ def trajectory(
     dynamics: Stage,
     cost: Stage,
     x0: Any,
-    inputs: ArrayLike,
+    inputs: ArrayLike | Plan,
     kinds: Any,
     *,
     final_cost: Final | None = None,
@@ -46,6 +48,9 @@ def trajectory(
     states: Any = None,
     free: Any = False,
     max_steps: int = 256,
+    penalty: Stage | None = None,
+    final_penalty: Final | None = None,
+    hessian: Hessian = "exact",
     verbose: bool = False,
 ) -> Plan:
     """Minimise `Σ cost(x[t], u[t], t) + final_cost(x[T])`, where `x[t + 1] = dynamics(x[t], u[t], t)`.
@@ -55,6 +60,11 @@ def trajectory(
     that and may be infinite. `equality(x, u, t)` and `final_equality(x)` return arrays that must be 0, and the two
     inequalities arrays that must be at most 0. `states` is a guess for `x[0]` to `x[T]`, with time first. `free` holds
     booleans, as a prefix of the state, that mark the leaves of `x0` to optimise too.
+
+    `penalty(x, u, t)` and `final_penalty(x)` return arrays whose positive parts are added to the cost, which makes a
+    limit soft. `hessian="cost"` leaves out the curvature of the dynamics and the constraints. `inputs` may also be an
+    earlier `Plan`, as a warm start, and `max_steps=0` returns the guess as one. The guide to
+    [model-predictive control](../mpc.md) shows these.
 
     The result is a [`Plan`][jquat.optim.Plan], after at most `max_steps` iterations. Check `converged`, which is true
     at a local minimum: a failure raises nothing, and [`explain`][jquat.optim.explain] says what went wrong. `verbose`
@@ -67,7 +77,12 @@ def trajectory(
         >>> jq.optim.trajectory(turn, effort, jq.identity(), jnp.zeros((4, 3)), True, final_equality=arrive).inputs[0]
         Array([0. , 0. , 0.5], dtype=float32)
     """
-    state = Flat("x0", x0, kinds)
+    require_choice("hessian", hessian, get_args(Hessian))
+    state, earlier = Flat("x0", x0, kinds), None
+    if isinstance(inputs, Plan):
+        if states is not None:
+            raise BadValue("states is given, but inputs is a Plan, which has its own")
+        states, earlier, inputs = inputs.states, (inputs.multipliers, inputs.memory), inputs.inputs
     inputs = replicated(float_array("inputs", inputs, state.leaves[0].dtype))
     if inputs.ndim != 2 or not inputs.size:
         raise BadValue(f"inputs has shape {inputs.shape}, but needs (T, m), with at least one step and one input")
@@ -85,35 +100,55 @@ def trajectory(
         )
 
     def results(names: str, functions: Any, *args: Any) -> list[Array]:
-        """Return a cost, and two flat vectors of constraints."""
+        """Return a cost, and flat vectors of the equalities, the inequalities and the penalties."""
         (name, *others), (function, *constraints) = names.split("; "), functions
         scalar = jnp.asarray(real_array(name, 0.0 if function is None else function(*args)), dtype)
         if scalar.shape:
             raise BadValue(f"{name} has shape {scalar.shape}, but needs ()")
         values = (() if f is None else f(*args) for f in constraints)
-        equalities, inequalities = (_flat(name, value, dtype) for name, value in zip(others, values, strict=True))
-        return [scalar, equalities, inequalities]
+        return [scalar, *(_flat(name, value, dtype) for name, value in zip(others, values, strict=True))]
 
     def step(leaves: list[Array], u: Array, t: Array) -> tuple[Any, ...]:
-        args, names = (state.unflatten(leaves), u, t), "cost(x, u, t); equality(x, u, t); inequality(x, u, t)"
-        return leaves_of("dynamics(x, u, t)", dynamics(*args)), *results(names, (cost, equality, inequality), *args)
+        args, functions = (state.unflatten(leaves), u, t), (cost, equality, inequality, penalty)
+        names = "cost(x, u, t); equality(x, u, t); inequality(x, u, t); penalty(x, u, t)"
+        return leaves_of("dynamics(x, u, t)", dynamics(*args)), *results(names, functions, *args)
 
     def final(leaves: list[Array], *_: Array) -> list[Array]:
-        names = "final_cost(x); final_equality(x); final_inequality(x)"
-        return results(names, (final_cost, final_equality, final_inequality), state.unflatten(leaves))
+        names = "final_cost(x); final_equality(x); final_inequality(x); final_penalty(x)"
+        return results(names, (final_cost, final_equality, final_inequality, final_penalty), state.unflatten(leaves))
 
     start, inputs = leaves_of("x0", state.given), inputs.astype(dtype)
     limits = () if bounds is None else _limits(bounds, inputs)
-    given = None if states is None else leaves_of("states", states, len(inputs) + 1)
+    given = (
+        None if states is None else leaves_of("states" if earlier is None else "inputs.states", states, len(inputs) + 1)
+    )
     (start, inputs, limits, given) = state.varying(
         [step, final], (start, inputs[0], jnp.zeros((), int)), (start, inputs, limits, given)
     )
     stepped, ended = traced(step, start, inputs[0], jnp.zeros((), int)), traced(final, start)
-    problem = Transcription(stepped, ended, start, limits, state.groups, _free(free, state))
+    problem = Transcription(stepped, ended, start, limits, state.groups, _free(free, state), hessian == "exact")
+    earlier = earlier and _suited(earlier, problem, inputs)
     names = [f"x0{keystr(path)}" for path, _ in jax.tree.leaves_with_path(state.tree)]
     fixed = {i: name for i, name in enumerate(names) if groups[i] == FIXED}
-    plan = planned(problem, inputs, given, max_steps, are_fed_back(stepped, ended, fixed, len(names)), bool(verbose))
+    steps = None if isinstance(max_steps, int | np.integer) and max_steps == 0 else max_steps
+    is_fed_back = are_fed_back(stepped, ended, fixed, len(names))
+    try:
+        plan = planned(problem, inputs, given, earlier, steps, is_fed_back, bool(verbose))
+    except ValueError as error:
+        if "Reverse-mode differentiation does not work" in str(error) and hessian == "exact":
+            raise BadValue('a callback has a while_loop, as MJX\'s solver does, so it needs hessian="cost"') from error
+        raise
     return plan._replace(states=state.unflatten(plan.states))
+
+
+def _suited(earlier: tuple[Constraints, Memory], problem: Transcription, inputs: Array) -> Any:
+    """Return a plan's multipliers and memory in this problem's dtype, having checked that they fit its rows."""
+    steps, final = row_counts(problem.step)[:3], row_counts(problem.final)[:3]
+    shapes = *((len(inputs), count) for count in (len(problem.is_free), inputs.shape[1], *steps)), *zip(final)
+    for (name, given), shape in zip(earlier[0]._asdict().items(), shapes, strict=True):
+        if np.shape(given) != shape:
+            raise BadValue(f"inputs is a Plan whose {name} has shape {np.shape(given)}, but this problem's is {shape}")
+    return jax.tree.map(lambda x: replicated(jnp.asarray(x)).astype(inputs.dtype), earlier)
 
 
 def _flat(name: str, value: Any, dtype: Any) -> Array:

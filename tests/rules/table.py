@@ -321,7 +321,7 @@ WRAPPERS = {
     "mju.qpos_kind",
     "mju.patch_mjx",
     *(f"manifold.{name}" for name in jq.manifold.__all__),
-    *(f"optim.{name}" for name in ("on_rotations", "least_squares", "minimize", "trajectory", "explain")),
+    *(f"optim.{name}" for name in ("on_rotations", "least_squares", "minimize", "trajectory", "shift", "explain")),
 }
 
 

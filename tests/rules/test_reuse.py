@@ -55,6 +55,7 @@ CALLS = {
         lambda q, w: w * pulled(q, goal), ONE, True, float(goal[0])
     ),
     "optim.trajectory": plan,
+    "optim.shift": lambda goal: jq.optim.shift(plan(goal)),
     "optim.explain": lambda goal: jq.optim.explain(plan(goal)),
     "optim.minimize": lambda goal: jq.optim.minimize(lambda q, y: jq.distance_sq(q, y), ONE, True, goal),
     "gradient of integrate_ode": jax.grad(

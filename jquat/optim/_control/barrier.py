@@ -38,6 +38,6 @@ def lower(now: Iterate, posed: Subproblem, direction: Direction, length: Array) 
     restoring = jnp.where(is_settled, jnp.maximum(_FALL * barrier, LAST_RESTORING), barrier)
     lowered = jnp.where(posed.is_restoring, restoring, lowered)
 
-    variables, slopes = posed.scales.variables, jnp.abs(posed.model.gradient).mean(0)
+    variables, slopes = posed.scales.variables, posed.slopes.mean(0)
     is_outgrown = (posed.sizes.spans > _OUTGROWN_SPAN * variables) | (slopes * variables > _OUTGROWN_COST * posed.cost)
     return now._replace(barrier=lowered, is_stale=now.is_stale | (lowered < barrier) | is_outgrown.any())

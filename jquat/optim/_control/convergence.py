@@ -5,6 +5,7 @@ It reads the path, its model and its multipliers. No scale that steers, and no l
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -35,16 +36,19 @@ TOLERANCES = {4: Tolerances(1e-5, 1e-3, 1e-6, 1e-10), 8: Tolerances(1e-8, 1e-5, 
 def test(now: Iterate, posed: Subproblem, direction: Direction) -> Iterate:
     """Return `now`, which `direction` led to, with its status. A minimum gets the multipliers that show it."""
     model, limits, spans = posed.model, TOLERANCES[posed.mu.dtype.itemsize], _spans(now, posed)
-    allowed = negligible_gain(now, posed)
+    allowed, kinds = negligible_gain(now, posed), posed.kinds
     # Where the cost is level, multipliers of zero will do. A large barrier would hide a saddle there.
     is_level = ~model.gradient.any() & (now.values.cost == model.values.cost) & ~posed.is_restoring
+    is_level &= posed.kinds.cost(now.values) == now.values.cost
     is_level &= (now.barrier <= limits.gradient) | ~posed.has_slack.any()
 
     def judged() -> tuple[Array, Array, Array]:
         multipliers, row_spans = posed.multipliers + direction.multipliers, model.absolute().along(spans)
-        room = jnp.where(posed.has_slack, jnp.maximum(-now.values.rows - _ROUNDINGS * posed.sizes.row_rounding, 0), 0)
+        row_spans, rounding = (x + kinds.other(x) for x in (row_spans, _ROUNDINGS * posed.sizes.row_rounding))
+        room = jnp.where(posed.has_slack, jnp.maximum(-now.values.rows - rounding, 0), 0)
         is_near = (room <= limits.gradient * row_spans) | posed.is_restoring  # any other row may exert no force
         held = jnp.where(posed.has_slack, jnp.where(is_near, jnp.maximum(multipliers, 0), 0), multipliers)
+        held = jnp.where(kinds.is_penalty, jnp.where(kinds.other(is_near), jnp.minimum(held, 1), 1), held)
         gradient = jnp.where(posed.problem.movable(now.path), model.gradient + model.forces(now.costates, held), 0)
         is_optimal = (jnp.abs(gradient) <= _allowed_gradient(now, posed, held, limits)).all()
         is_optimal &= jnp.sum(jnp.minimum(room, row_spans) * jnp.abs(multipliers)) + direction.decrement <= allowed
@@ -71,7 +75,7 @@ def test(now: Iterate, posed: Subproblem, direction: Direction) -> Iterate:
 def cost_size(now: Iterate, posed: Subproblem) -> Array:
     """Return how much the cost changes as each number crosses its span."""
     terms, local = posed.model.absolute(), _local(now, posed)
-    return jnp.sum(terms.gradient * _spans(now, posed) + jnp.diagonal(terms.hessian, 0, 1, 2) * local * local)
+    return jnp.sum(posed.slopes * _spans(now, posed) + jnp.diagonal(terms.hessian, 0, 1, 2) * local * local)
 
 
 def negligible_gain(now: Iterate, posed: Subproblem) -> Array:
@@ -104,7 +108,10 @@ def _allowed_gradient(now: Iterate, posed: Subproblem, multipliers: Array, limit
     changes = terms._replace(
         dynamics=jnp.abs(model.dynamics - jnp.eye(n, len(spans.T), len(spans.T) - n, spans.dtype)[None])
     )
-    forces = changes.pulled_back(costates + _SHARE * curved[:, -n:].sum(0)[None], jnp.abs(multipliers))
+    # It may pass through zero, so curvature counts too: the horizon's, but not that of a large price at earlier steps.
+    to_go = jax.lax.cumsum(curved[:, -n:], reverse=True)
+    felt = jnp.clip(horizon * curved[:-1, -n:], to_go[1:], to_go[:1])
+    forces = changes.pulled_back(costates + _SHARE * felt, jnp.abs(multipliers))
     parts = terms.gradient + curved + forces + _SHARE * model.on_next_states(costates)
     eps, usual = _ROUNDINGS * float(jnp.finfo(spans.dtype).eps), cost_size(now, posed) / (horizon * or_one(spans))
     # The recursion rounds each costate with the largest.

@@ -4,6 +4,7 @@ That is one more linear-quadratic problem, in which the active rows are equaliti
 recursion solves it with soft rows and perhaps damping, and a Krylov method removes both.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -26,15 +27,15 @@ def differentiable(problem: Transcription, kinds: Kinds, end: Iterate) -> tuple[
     """Return the path and the cost of `end`, with their derivatives in the arrays of `problem`."""
 
     def plan(problem: Transcription) -> tuple[Path, Array]:
-        path, _, _, cost = implicit(_found, _conditions, _newton_step)(problem, kinds, end)
+        path, _, _, cost = implicit(_found, _conditions, _newton_step)(replace(problem, is_exact=True), kinds, end)
         is_finite = jnp.isfinite(end.values.cost + kinds.violation(end.values))
         return nan_unless(is_finite, (Path(problem.with_start(path.states), path.inputs), cost))
 
     return derivable_if(end.status == Status.CONVERGED, plan, problem)
 
 
-def _found(_: Transcription, __: Kinds, end: Iterate) -> tuple[Path, Array, Array, Array]:
-    return end.path, end.costates, end.multipliers, end.values.cost
+def _found(_: Transcription, kinds: Kinds, end: Iterate) -> tuple[Path, Array, Array, Array]:
+    return end.path, end.costates, end.multipliers, kinds.cost(end.values)
 
 
 def _conditions(found: Any, problem: Transcription, *_: Any) -> Any:
@@ -82,6 +83,7 @@ def _holding_active_rows(problem: Transcription, kinds: Kinds, end: Iterate, mod
     step = direction.newton(end, posed)
     is_active = step.slacks / or_one(posed.slacks) < step.multipliers / or_one(posed.multipliers)
     is_active = jnp.where(end.multipliers > 0, is_active, step.slacks < -posed.slacks)  # the test let go of the others
+    is_active &= ~kinds.is_excess & (~kinds.is_penalty | kinds.other(is_active))  # a penalty holds only at its kink
     softness = subproblem.softness(model, kinds, posed.scales, 0 * posed.slacks, posed.mu)
     held = posed._replace(is_off=posed.is_off | (posed.has_slack & ~is_active), softness=softness, slacks=0 * softness)
     variables = jnp.broadcast_to(posed.scales.variables, model.gradient.shape)

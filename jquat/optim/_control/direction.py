@@ -13,13 +13,14 @@ from jquat._base.dense import apply, or_one
 from jquat._base.iteration import loop_while
 from jquat.optim._control import riccati
 from jquat.optim._control.iterate import Direction, Iterate
-from jquat.optim._control.subproblem import Subproblem
+from jquat.optim._control.subproblem import FIRST_BARRIER, Subproblem
 
 # The search for a damping follows Wächter and Biegler (2006), Algorithm IC.
 _FIRST_DAMPING, _MOST_DAMPING = 1e-8, 1e20
 _FIRST_GROWTH, _GROWTH, _DECAY = 100, 6, 4
 _KEPT_DAMPING = 0.1  # after more than this, it is not worth trying none
 _MOST_REFITS = 2  # more did not save steps on the published problems
+_MOST_WARM_REFITS = 8  # a warm start's first step may be its only one, and has to find the active bounds
 _CLEAR = 0.9  # a step that gets this far before a bound needs no refit
 _REFIT_MARGIN = 0.01  # what a refit leaves of each slack and multiplier
 
@@ -34,10 +35,12 @@ class _Round(NamedTuple):
 
 
 def newton(now: Iterate, posed: Subproblem) -> Direction:
+    most = jnp.where((now.steps == 0) & (now.barrier < FIRST_BARRIER), _MOST_WARM_REFITS, _MOST_REFITS)
+
     def improve(old: _Round) -> _Round:
         found = _solve(now.costates, posed, old.slacks, old.multipliers, old.damping)
         is_convex, length = found.factors.is_convex, posed.longest(old.slacks, found.slacks, _REFIT_MARGIN)
-        is_cut = is_convex & (length <= _CLEAR) & (old.refits < _MOST_REFITS) & ~now.is_cautious
+        is_cut = is_convex & (length <= _CLEAR) & (old.refits < most) & ~now.is_cautious
         dual = jnp.where(posed.has_slack, posed.longest(old.multipliers, found.multipliers, _REFIT_MARGIN), length)
         grown = jnp.where(now.damping > 0, _GROWTH * old.damping, _FIRST_GROWTH * old.damping)
         more = jnp.maximum(jnp.where(old.damping > 0, grown, now.damping / _DECAY), _FIRST_DAMPING)
@@ -71,8 +74,10 @@ def _solve(costates: Array, posed: Subproblem, s: Array, y: Array, damping: Arra
     """Return the step from the slacks `s` and the multipliers `y`. Each row acts on the path as a spring."""
     model, has_slack = posed.model, posed.has_slack
     defects, residuals = posed.residuals(model.values, posed.slacks)
-    stiffness = jnp.where(posed.is_off, 0, 1 / or_one(posed.softness + jnp.where(has_slack, s / or_one(y), 0)))
-    stretch = residuals + jnp.where(has_slack, posed.mu / or_one(y) - posed.slacks, 0)
+    kinds, compliance = posed.kinds, jnp.where(has_slack, s / or_one(y), 0)
+    stiffness = 1 / or_one(posed.softness + compliance + kinds.other(compliance))
+    stiffness = jnp.where(posed.is_off | kinds.is_excess, 0, stiffness)
+    stretch = residuals + kinds.less_excess(jnp.where(has_slack, posed.mu / or_one(y) - posed.slacks, 0))
     pull = stiffness * (stretch - jnp.where(posed.is_restoring, posed.softness * y, 0))
 
     hessian = model.stiffened(stiffness, _diagonal(posed, damping))
@@ -82,6 +87,7 @@ def _solve(costates: Array, posed: Subproblem, s: Array, y: Array, damping: Arra
     change, costate_changes = riccati.solve(factors, gradient, defects - posed.give[None] * costates)
     rows = model.along(change)
     dy = pull + stiffness * rows
+    dy = jnp.where(kinds.is_excess, -kinds.other(dy), dy)
     ds = jnp.where(has_slack, (posed.mu - s * (y + dy)) / or_one(y), 0)
     return Direction(change, rows, ds, dy, costate_changes, stiffness, factors, damping, jnp.array(False), damping)
 

@@ -18,25 +18,25 @@ from jquat.optim._status import Status
 _FIRST_SOFTENING = 1e-4  # with no inequality, the barrier only softens the rows, and a linear problem needs them stiff
 
 
-def solve(problem: Transcription, kinds: Kinds, guess: Path, max_steps: Array, verbose: bool) -> Iterate:
+def solve(problem: Transcription, kinds: Kinds, first: Iterate, max_steps: Array, verbose: bool) -> Iterate:
     def advance(now: Iterate) -> Iterate:
         now, posed = subproblem.pose(problem, kinds, now, _model(problem, now))
         step = direction.newton(now, posed)
         now, length = line_search.search(now, posed, step)
         now = now._replace(gains=step.factors.gains, steps=now.steps + 1)
         if verbose:
-            violation = kinds.violation(now.values)
-            jax.debug.callback(_log, now.steps, now.values.cost, violation, now.barrier, now.damping, length, now.goal)
+            cost, violation = kinds.cost(now.values), kinds.violation(now.values)
+            jax.debug.callback(_log, now.steps, cost, violation, now.barrier, now.damping, length, now.goal)
         now = convergence.test(now, posed, step)
-        now = saddles.leave(now, posed, step)
+        now = saddles.leave(now, posed, step) if problem.is_exact else now._replace(is_stale=jnp.array(False))
         now = barrier.lower(now, posed, step, length)
         return restoration.switch(start, now, posed, step, length)
 
     def unfinished(now: Iterate) -> Array:
         return (now.status == Status.MAX_STEPS) & (now.steps < jnp.maximum(max_steps, 1))
 
-    start = cold_start(problem, kinds, guess)
-    return loop_while(unfinished, advance, start, guess.inputs)
+    start = cold_start(problem, kinds, first.path)
+    return loop_while(unfinished, advance, first, first.path.inputs)
 
 
 def _model(problem: Transcription, now: Iterate) -> Model:

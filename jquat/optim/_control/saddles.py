@@ -36,7 +36,9 @@ def leave(now: Iterate, posed: Subproblem, direction: Direction) -> Iterate:
     def merit(values: Values, slacks: Array) -> Array:
         forced = jnp.sum(now.costates * (values.defects - now.values.defects))
         forced += jnp.sum(now.multipliers * (values.rows - now.values.rows))
-        return posed.objective(values, slacks) + jnp.where(posed.is_restoring, 0, forced)
+        return jnp.where(
+            posed.is_restoring, posed.objective(values, slacks), posed.objective(values, now.slacks) + forced
+        )
 
     def side(state: Any) -> Any:
         sign, lowest, best = state

@@ -20,7 +20,8 @@ from jquat.optim._control.scales import Scales
 from jquat.optim._control.sizes import Sizes, beyond
 from jquat.optim._control.transcription import Kinds, Transcription, farthest
 
-FIRST_BARRIER = 0.1  # as in IPOPT, like the next
+FIRST_BARRIER = 0.1  # as in IPOPT
+_WARM_BARRIER = 1e-5  # the most in a warm start. A larger one would push it out of its minimum
 _FIRST_SLACK = 0.01  # of the row's scale
 _LEAST_MULTIPLIER = 1e-4  # of μ / s
 _SOFTNESS = 0.03  # times the barrier. At 1, a free duration collapses before the goal can hold it
@@ -35,6 +36,7 @@ class Subproblem(NamedTuple):
     problem: Transcription
     kinds: Kinds
     model: Model
+    slopes: Array  # the sizes of the terms in the cost's gradient, with the penalties'
     sizes: Sizes
     scales: Scales
     is_off: Array  # rows that nothing moves, and that hold or are given
@@ -57,8 +59,9 @@ class Subproblem(NamedTuple):
 
     def residuals(self, values: Values, slacks: Array) -> tuple[Array, Array]:
         """Return the defects and the rows' residuals, where they are beyond rounding."""
-        rows = beyond(values.rows + jnp.where(self.has_slack, slacks, 0), self.sizes.row_rounding)
-        return beyond(values.defects, self.sizes.defect_rounding), jnp.where(self.kinds.is_bound | self.is_off, 0, rows)
+        rows = values.rows + self.kinds.less_excess(jnp.where(self.has_slack, slacks, 0))
+        rows = jnp.where(self.kinds.is_bound | self.kinds.is_excess | self.is_off, 0, rows)
+        return beyond(values.defects, self.sizes.defect_rounding), beyond(rows, self.sizes.row_rounding)
 
     def fitted(self, values: Values, slacks: Array) -> Array:
         """Return `slacks`, raised to the room that each row has. A bound's is that room, but may be under an ulp."""
@@ -80,7 +83,7 @@ class Subproblem(NamedTuple):
         squares = jnp.sum(defects * (defects / or_one(self.give)[None])) + jnp.sum(
             rows * (rows / or_one(self.softness))
         )
-        return jnp.where(self.is_restoring, squares / 2, values.cost)
+        return jnp.where(self.is_restoring, squares / 2, values.cost + jnp.where(self.kinds.is_excess, slacks, 0).sum())
 
     def longest(self, positives: Array, changes: Array, margin: Array | float) -> Array:
         """Return the longest fraction of `changes` that leaves a `margin` of each slack, or of its multiplier."""
@@ -94,7 +97,11 @@ def pose(problem: Transcription, kinds: Kinds, now: Iterate, model: Model) -> tu
     size, violations = sizes.measure(problem, now.path, model), kinds.violations(values.rows)
     old = now.scales._replace(largest=jnp.maximum(now.scales.largest, size.spans))
     is_far = is_restoring | (now.barrier >= FIRST_BARRIER) | (violations > _FAR * old.rows).any()
-    scale = when(now.is_stale, lambda: scales.measure(problem, model, size, violations, old, is_far), old)
+    slopes = jnp.abs(model.gradient)
+    if kinds.partners is not None:
+        slopes += model.absolute().pulled_back(0 * now.costates, jnp.where(kinds.is_penalty, now.multipliers, 0))
+    priced = model._replace(gradient=slopes)
+    scale = when(now.is_stale, lambda: scales.measure(problem, priced, size, violations, old, is_far), old)
     # A redundant equality may lose its slope at the solution, as one of q - goal does. It must not grow stiff then.
     scale = scale._replace(rows=jnp.where(kinds.is_equality, jnp.maximum(scale.rows, old.rows), scale.rows))
     now = now._replace(scales=scale, filter=jnp.where(now.is_stale, jnp.inf, now.filter))
@@ -102,20 +109,48 @@ def pose(problem: Transcription, kinds: Kinds, now: Iterate, model: Model) -> tu
 
     is_still = model.absolute().along(jnp.ones_like(model.gradient)) == 0
     is_off = kinds.is_given | (is_still & ((values.rows == 0) | (values.rows <= -farthest(dtype))))
+    is_off |= kinds.is_penalty & is_restoring
+    is_off = jnp.where(kinds.is_excess, kinds.other(is_off), is_off)
     weights = jnp.where(jnp.arange(len(is_off)) < model.rows[..., 0].size, dtype.type(horizon**-0.5), 1)
     soft = jnp.where(is_restoring, scale.rows**2 / weights, softness(model, kinds, scale, violations, now.barrier))
     give = jnp.where(is_restoring, _GIVE * now.barrier * scale.variables[-n:] ** 2 / horizon, 0)
     rest = is_off, is_restoring, weights, jnp.where(kinds.is_bound, 0, soft), give
-    posed = Subproblem(problem, kinds, model, size, scale, *rest, scale.cost, scale.cost, now.slacks, now.multipliers)
+    posed = Subproblem(
+        problem, kinds, model, slopes, size, scale, *rest, scale.cost, scale.cost, now.slacks, now.multipliers
+    )
+    barrier = when(now.steps == 0, lambda: jnp.maximum(now.barrier, _warm_barrier(now, posed)), now.barrier)
+    return now._replace(barrier=barrier), _with_slacks(now._replace(barrier=barrier), posed)
 
+
+def _warm_barrier(now: Iterate, posed: Subproblem) -> Array:
+    """Return a barrier that leaves room for as much as has changed since the multipliers were found."""
+    gradient = posed.model.gradient + posed.model.forces(now.costates, now.multipliers)
+    slope = jnp.where(posed.problem.movable(now.path), jnp.abs(gradient) * posed.scales.variables[None], 0).max()
+    return jnp.minimum(jnp.maximum(posed.worst(posed.model.values), slope / posed.whole_cost) ** 2, _WARM_BARRIER)
+
+
+def _with_slacks(now: Iterate, posed: Subproblem) -> Subproblem:
+    """Return `posed` with slacks and multipliers that are safely positive."""
+    values, kinds, scale = posed.model.values, posed.kinds, posed.scales
+    is_restoring, y = posed.is_restoring, now.multipliers
     first = jnp.maximum(-values.rows, jnp.clip(posed.worst(values), now.barrier, _FIRST_SLACK) * scale.rows)
     first = jnp.where(kinds.is_bound & (values.rows < 0), -values.rows, first)
+    first = jnp.where(kinds.is_excess, now.barrier * scale.cost, first)
+    warm = jnp.clip(
+        now.barrier * scale.cost / or_one(y), values.rows, jnp.sqrt(now.barrier) * scale.rows + jnp.abs(values.rows)
+    )
+    first = jnp.where((y > 0) & ~kinds.is_excess, warm, first)
     slacks = posed.fitted(values, jnp.where(now.slacks > 0, now.slacks, first))
-    cost = jnp.where(is_restoring, or_one(posed.objective(values, slacks)) / horizon, scale.cost)
+    cost = jnp.where(is_restoring, or_one(posed.objective(values, slacks)) / len(now.costates), scale.cost)
     central = now.barrier * cost / or_one(slacks)
-    positive = jnp.where(now.multipliers > 0, jnp.maximum(now.multipliers, _LEAST_MULTIPLIER * central), central)
-    multipliers = jnp.where(posed.has_slack, positive, jnp.where(is_off, 0, now.multipliers))
-    return now, posed._replace(cost=cost, mu=now.barrier * cost, slacks=slacks, multipliers=multipliers)
+    positive = jnp.where(y > 0, jnp.maximum(y, _LEAST_MULTIPLIER * central), central)
+    if kinds.partners is not None:  # A pair's multipliers add up to 1, and only the smaller keeps its digits.
+        positive = jnp.where(kinds.is_excess & (y + kinds.other(y) == 0), 1, positive)
+        other = kinds.other(positive)
+        paired = jnp.where(positive <= other, jnp.minimum(positive, 0.5), 1 - jnp.minimum(other, 0.5))
+        positive = jnp.where(kinds.is_penalty | kinds.is_excess, paired, positive)
+    multipliers = jnp.where(posed.has_slack, positive, jnp.where(posed.is_off, 0, y))
+    return posed._replace(cost=cost, mu=now.barrier * cost, slacks=slacks, multipliers=multipliers)
 
 
 def softness(model: Model, kinds: Kinds, scale: Scales, violations: Array, barrier: Array) -> Array:
@@ -124,6 +159,7 @@ def softness(model: Model, kinds: Kinds, scale: Scales, violations: Array, barri
     # Where the curvature is sharp, as at the tip of a cone, a row has to be stiffer to outweigh it.
     bends = jnp.diagonal(terms.hessian, 0, 1, 2) * scale.reach[None] * (scale.reach / whole)[None]
     reach = jnp.maximum(terms.along(scale.reach[None] / jnp.sqrt(jnp.clip(bends, 1, _SHARPEST))), violations)
-    reach = jnp.clip(reach, jnp.where(kinds.is_equality, *(x * scale.rows for x in _LEAST_REACH)), scale.rows)
+    least = jnp.where(kinds.is_equality, _LEAST_REACH[0] * scale.rows, _LEAST_REACH[1] * scale.rows)
+    reach = jnp.clip(reach, least, scale.rows)
     fraction = jnp.maximum(_SOFTNESS * barrier, _LEAST_SOFTNESS[barrier.dtype.itemsize])
     return fraction * reach * (reach / whole)

@@ -1,7 +1,8 @@
 """A control problem as a nonlinear programme in all its states and inputs, with its derivatives.
 
 Each step's dynamics are the constraint minus(f(plus(x, δ), u + δu), x′) - δ′ = 0, in the chart at the next state x′.
-Its Jacobian in δ′ is then exactly -I. Each step's rows are its equalities, its inequalities and its bounds.
+Its Jacobian in δ′ is then exactly -I. Each step's rows are its equalities, its inequalities, its penalties and its
+bounds. A penalty c is the constraint c ≤ b, whose excess b > 0 is added to the cost. The excess has a row of its own.
 """
 
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from jax import Array
 from jquat._base.dense import symmetric_part
 from jquat._base.iteration import varying_like
 from jquat._base.recomputing import not_recomputed
+from jquat._base.sharing import pruned
 from jquat._base.tracing import Traced
 from jquat._groups.chart import Chart
 from jquat._groups.group import FIXED, VECTOR, Group
@@ -35,9 +37,25 @@ class Kinds(NamedTuple):
     is_equality: Array  # as bounds that meet are too
     is_bound: Array
     is_given: Array  # at the first step, moved by nothing, and with no room for a slack
+    is_penalty: Array
+    is_excess: Array
+    partners: Array | None  # the place of each penalty's excess, and the other way round
+
+    def other(self, rows: Array) -> Array:
+        """Return each row's partner, or zero."""
+        if self.partners is None:
+            return jnp.zeros_like(rows)
+        return jnp.where(self.is_penalty | self.is_excess, rows[self.partners], jnp.zeros_like(rows))
+
+    def less_excess(self, rows: Array) -> Array:
+        return rows - jnp.where(self.is_penalty, self.other(rows), 0)
+
+    def cost(self, values: Values) -> Array:
+        return values.cost + jnp.where(self.is_penalty, jnp.maximum(values.rows, 0), 0).sum()
 
     def violations(self, rows: Array) -> Array:
-        return jnp.where(self.is_given, 0, jnp.where(self.is_equality, jnp.abs(rows), jnp.maximum(rows, 0)))
+        is_spared = self.is_given | self.is_penalty
+        return jnp.where(is_spared, 0 * rows, jnp.where(self.is_equality, jnp.abs(rows), jnp.maximum(rows, 0)))
 
     def violation(self, values: Values) -> Array:
         return jnp.maximum(self.violations(values.rows).max(initial=0), jnp.abs(values.defects).max())
@@ -46,12 +64,13 @@ class Kinds(NamedTuple):
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Transcription:
-    step: Traced  # (x, u, t) -> the next x, the cost, the equalities and the inequalities
-    final: Traced  # x -> the last three
+    step: Traced  # (x, u, t) -> the next x, the cost, the equalities, the inequalities and the penalties
+    final: Traced  # x -> the last four
     start: list[Array]  # x0's leaves; a fixed leaf has time first instead, once `carrying` has filled it in
     bounds: tuple[Array, ...]  # none, or the lowest and the highest inputs
     groups: tuple[Group, ...] = field(metadata={"static": True})
     free: tuple[bool, ...] = field(metadata={"static": True})  # for each leaf
+    is_exact: bool = field(metadata={"static": True})  # or else the Hessian is the cost's alone
 
     @property
     def chart(self) -> Chart:
@@ -85,25 +104,31 @@ class Transcription:
         return path, self.values(path)
 
     def kinds(self, path: Path) -> Kinds:
-        counts, last = ([x.size for x in f.shapes[-2:]] for f in (self.step, self.final))
+        counts, last = row_counts(self.step), row_counts(self.final)
         meeting = [self.bounds[0] == self.bounds[1]] * 2 if self.bounds else []
 
-        def rows(steps: list[bool], bounds: list[Array], final: list[bool]) -> Array:
-            each = jnp.concatenate([np.tile(np.repeat(steps, counts), (len(path.inputs), 1)), *bounds], 1)
-            return jnp.concatenate([each.ravel(), np.repeat(final, last)])
+        def rows(kind: int | None, bounds: list[Array]) -> Array:
+            steps, final = (np.repeat(np.arange(4) == kind, sizes) for sizes in (counts, last))
+            return jnp.concatenate(
+                [jnp.concatenate([np.tile(steps, (len(path.inputs), 1)), *bounds], 1).ravel(), final]
+            )
 
         def first_rows(change: Array) -> Array:
             x = with_fixed(list(self.groups), self.chart.plus(moving(list(self.groups), first), change[m:]), first)
-            return jnp.concatenate(self.step(x, path.inputs[0] + change[:m], jnp.zeros((), int))[2:])
+            return jnp.concatenate(self.step(x, path.inputs[0] + change[:m], jnp.zeros((), int))[2:4])
 
         # A derivative may vanish by chance, so a row is given only if it is the same far to both sides.
         first, m = [x[0] for x in self.whole(path.states)], path.inputs.shape[1]
         far = (1 + self.magnitudes(path)[0]) * uneven(self.movable(path)[0], path.inputs.dtype)
         values, slopes = jax.vmap(lambda change: jax.jvp(first_rows, [change], [far]))(jnp.stack([0 * far, far, -far]))
-        is_equality = rows([True, False], meeting, [True, False])
-        is_given = ((values == values[:1]) & (slopes == 0)).all(0) & (is_equality[: sum(counts)] | (values[0] >= 0))
-        is_given = jnp.pad(is_given, (0, len(is_equality) - sum(counts)))
-        return Kinds(is_equality, rows([False, False], [~x for x in meeting], [False, False]), is_given)
+        is_equality, count = rows(0, meeting), sum(counts[:2])
+        is_given = ((values == values[:1]) & (slopes == 0)).all(0) & (is_equality[:count] | (values[0] >= 0))
+        is_given = jnp.pad(is_given, (0, len(is_equality) - count))
+        is_penalty, is_excess = (rows(kind, [x & False for x in meeting]) for kind in (2, 3))
+        places = jnp.arange(len(is_given))
+        apart = jnp.where(places < len(places) - sum(last), counts[2], last[2])
+        partners = jnp.where(is_penalty, places + apart, places - apart) if counts[2] or last[2] else None
+        return Kinds(is_equality, rows(None, [~x for x in meeting]), is_given, is_penalty, is_excess, partners)
 
     def values(self, path: Path) -> Values:
         return _values(*self._each(lambda function, _, point, __: function(point), path, None, None))
@@ -113,8 +138,11 @@ class Transcription:
 
         def expand(function: Callable[[Any], Any], chart: Chart, point: Any, weights: Any) -> Any:
             def with_slope(point: Any) -> Any:
-                values, slope = _slope(weight, not_recomputed(function), chart, point, weights)
-                return (*values, slope), values
+                if self.is_exact:
+                    values, slope = _slope(weight, not_recomputed(function), chart, point, weights)
+                    return (*values, slope), values
+                cost, values = not_recomputed(pruned(lambda point: function(point)[:1])), function(point)
+                return (*values, _slope(weight, cost, chart, point, ())[1]), values
 
             return chart.columns(with_slope, point, has_aux=True)
 
@@ -148,7 +176,7 @@ class Transcription:
             cost, *rows = self.final(with_fixed(groups, y, end))
             return varying_like((cost, cost[None][:0], _joined(rows)), path.inputs)
 
-        width = sum(x.size for x in self.step.shapes[-2:]) + m * len(self.bounds)
+        width = sum(row_counts(self.step)) + m * len(self.bounds)
         weights, last = (None, None) if multipliers is None else split(multipliers, (horizon, width))
         earlier, later, end = ([x[part] for x in states] for part in (slice(-1), slice(1, None), -1))
         steps = jax.vmap(at_step)(earlier, path.inputs, jnp.arange(horizon), later, self.bounds, costates, weights)
@@ -166,6 +194,11 @@ class Transcription:
         ]
 
 
+def row_counts(function: Traced) -> list[int]:
+    """Return how many equalities, inequalities, penalties and excesses the step or the end has."""
+    return [x.size for x in (*function.shapes[-3:], function.shapes[-1])]
+
+
 def farthest(dtype: Any) -> float:
     """A limit beyond this counts as infinite, since the barrier squares its distance."""
     return float(jnp.finfo(dtype).max) ** 0.4
@@ -180,7 +213,8 @@ def uneven(marked: Array, dtype: Any) -> Array:
 
 def _joined(rows: list[Array]) -> Array:
     """The row of an infinite limit becomes a constant."""
-    equalities, inequalities, limit = rows[0], jnp.concatenate(rows[1:]), farthest(rows[0].dtype)
+    excess, limit = -jnp.maximum(jax.lax.stop_gradient(rows[2]), 0), farthest(rows[0].dtype)
+    equalities, inequalities = rows[0], jnp.concatenate([*rows[1:3], excess, *rows[3:]])
     return jnp.concatenate([equalities, jnp.where(inequalities < -limit, -limit, inequalities)])
 
 

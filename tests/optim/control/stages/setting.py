@@ -20,10 +20,13 @@ def posed_at(inputs, cost, limit=nothing, goal=nothing, gain=1.0, **changes):
     path = Path([gain * jnp.pad(jnp.cumsum(inputs, 0), ((1, 0), (0, 0)))], inputs)
 
     def step(x, u, t):
-        return [x[0] + gain * u], cost(x[0], u), nothing(), limit(x[0], u)
+        return [x[0] + gain * u], cost(x[0], u), nothing(), limit(x[0], u), nothing()
 
-    functions = traced(step, start, inputs[0], 0), traced(lambda x: [0 * x[0][0], goal(x[0]), nothing()], start)
-    problem = Transcription(*functions, start, (), (VECTOR,), (False,))
+    functions = (
+        traced(step, start, inputs[0], 0),
+        traced(lambda x: [0 * x[0][0], goal(x[0]), nothing(), nothing()], start),
+    )
+    problem = Transcription(*functions, start, (), (VECTOR,), (False,), True)
     kinds = problem.kinds(path)
     now = interior_point.cold_start(problem, kinds, path)._replace(**jax.tree.map(jnp.asarray, changes))
     now, posed = subproblem.pose(problem, kinds, now, problem.model(path, jnp.ones(()), now.costates, now.multipliers))
