@@ -54,6 +54,7 @@ nav:
       - states.md
       - control.md
       - optimal_control.md
+      - mpc.md
       - nan.md
       - scale.md
       - recipes.md

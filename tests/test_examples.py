@@ -34,6 +34,7 @@ TRUTHS = {
     "pose_graph": [(odometry_drift(), 1e-6), (1, 0.04), (0, 0.4)],
     "keep_out_slew": [(1, 0), (25, 0.01), (0, 0.2), (0, 0.02)],
     "rocket_landing": [(1, 0), (31.03, 0.2), (132.56, 0.3), (0, 1e-3)],  # IPOPT's, on steps of RK4
+    "closed_loop": [(0.25, 0.02), (0, 0.05)],  # the obstacle's radius, and the path
     "learned_mpc": [([8, 2], [0.08, 0.02])],
     "smoother": [(1, 0), (0.3, 0.06), (1e-3, 1e-3)],  # the steady state of a smoother for a body at rest
     "mjx_lqr": [(0, 0.05), (0, 1e-3)],

@@ -21,15 +21,17 @@ def fly(log_weights):
     def cost(x, u, t):
         return pointing * jq.distance_sq(x[0], jq.identity()) + braking * x[1] @ x[1] + u @ u
 
+    def solve(x, guess, **options):
+        return jq.optim.trajectory(dynamics, cost, x, guess, KINDS, bounds=(-1.5, 1.5), **options)
+
     def control(state, _):
-        x, inputs, states = state
-        plan = jq.optim.trajectory(dynamics, cost, x, inputs, KINDS, bounds=(-1.5, 1.5), states=states)
-        later = jax.tree.map(lambda series: jnp.concatenate([series[1:], series[-1:]]), (plan.inputs, plan.states))
-        return (dynamics(x, plan.inputs[0], 0), *later), plan.inputs[0]
+        x, plan = state
+        plan = solve(x, jq.optim.shift(plan))
+        return (dynamics(x, plan.inputs[0], 0), plan), plan.inputs[0]
 
     start = jq.from_rotvec([1.5, -1.0, 0.5]), jnp.array([0, 0.5, 0.5])
-    resting = jax.tree.map(lambda leaf: jnp.tile(leaf, (HORIZON + 1, 1)), start)
-    return jax.lax.scan(control, (start, jnp.zeros((HORIZON, 3)), resting), length=STEPS)[1]
+    guess = solve(start, jnp.zeros((HORIZON, 3)), max_steps=0)
+    return jax.lax.scan(control, (start, guess), length=STEPS)[1]
 
 
 @jax.jit
