@@ -20,7 +20,7 @@ def dynamics(state, thrust, t):  # the thrust is in the body's frame
         }
 
     x, duration = state
-    return jq.manifold.step(field, 0, x, duration / STEPS, KINDS, method="midpoint"), duration
+    return jq.manifold.step(field, 0, x, duration / STEPS, KINDS), duration
 
 
 def limits(state, thrust, t):  # the throttle, a gimbal of 20°, a tilt of 60°, and the ground
