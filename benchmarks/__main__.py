@@ -13,13 +13,13 @@ import numpy as np
 from tabulate import tabulate
 from tqdm import tqdm
 
-from benchmarks import accuracy, compiling, control, costs, figures, solvers, speed
+from benchmarks import accuracy, compiling, control, costs, figures, flights, solvers, speed
 from benchmarks.libraries import Library, load
 from benchmarks.outside import racing
 from benchmarks.work import KERNELS, OTHERS, PROGRAMS, Work
 from experiments.common.report import publishing
 
-PARTS = ["programs", "outside", "kernels", "others", "compiling", "costs", "control", "solvers", "accuracy"]
+PARTS = ["programs", "outside", "kernels", "others", "compiling", "costs", "control", "flights", "solvers", "accuracy"]
 
 
 def table(title: str, rows: Iterable[Mapping[str, Any]]) -> str:
@@ -94,6 +94,10 @@ def main() -> None:
     if "control" in args.parts:
         results["control"] = control.tables()
         text += "".join(table(title, rows) for title, rows in results["control"].items())
+    if "flights" in args.parts:
+        results["flights"], flown = flights.table()
+        text += table("A drone in closed loop; costs are over those of full solves", results["flights"])
+        drawings["closed_loop.png"] = figures.closed_loop(flown)
     if "accuracy" in args.parts:
         errors = accuracy.errors(libraries)
         orders = ["value", "1st", "2nd", "3rd"]

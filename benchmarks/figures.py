@@ -1,11 +1,13 @@
-"""The benchmark's two figures."""
+"""The benchmark's figures."""
 
 from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.patches import Circle
 
 from benchmarks.accuracy import ANGLES
+from benchmarks.flights import STRONG, Flights, drone
 from benchmarks.speed import Row, lead
 from experiments.common.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, panels
 
@@ -52,4 +54,21 @@ def accuracy(errors: Mapping[str, Mapping[str, np.ndarray]]) -> Figure:
     figure.supxlabel("angle (rad)")
     figure.supylabel("error in float32 eps")
     grid[0, 0].legend(loc="upper right")
+    return figure
+
+
+def closed_loop(flights: Flights) -> Figure:
+    example, ticks = drone(False), np.arange(flights.krpm.shape[1] + 1)
+    figure, (above, rotors) = panels(1, 2)
+    above.add_patch(Circle(example.OBSTACLE, example.RADIUS, color=RED, alpha=0.3, lw=0, label="obstacle"))
+    above.plot(*flights.positions[..., :2].T, color=BLUE, alpha=0.12, lw=1)
+    above.plot(*np.array([example.wanted(tick)[:2] for tick in ticks]).T, "k--", lw=1, label="path")
+    above.set(title=f"{len(flights.costs)} flights, from above", xlabel="x (m)", ylabel="y (m)")
+    above.set_aspect("equal", adjustable="datalim")
+    above.legend(loc="upper left", ncols=2)
+    for krpm, colour in zip(flights.krpm[0].T, [BLUE, RED, GREEN, ORANGE], strict=True):
+        rotors.stairs(krpm, example.DT * ticks, baseline=None, color=colour, lw=1)
+    rotors.axhline(STRONG[1], color=GREY, ls="--", label="limit")
+    rotors.set(title="The four rotors in the first flight", xlabel="time (s)", ylabel="speed (krpm)")
+    rotors.legend(loc="lower right")
     return figure

@@ -42,6 +42,7 @@ class Memory(NamedTuple):
     curvatures: Array
     cost: Array  # zero if the next solve starts cold
     barrier: Array
+    warm_barrier: Array
     damping: Array
     least_damping: Array
 

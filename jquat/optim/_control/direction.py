@@ -13,14 +13,14 @@ from jquat._base.dense import apply, or_one
 from jquat._base.iteration import loop_while
 from jquat.optim._control import riccati
 from jquat.optim._control.iterate import Direction, Iterate
-from jquat.optim._control.subproblem import FIRST_BARRIER, Subproblem
+from jquat.optim._control.subproblem import Subproblem
 
 # The search for a damping follows Wächter and Biegler (2006), Algorithm IC.
 _FIRST_DAMPING, _MOST_DAMPING = 1e-8, 1e20
 _FIRST_GROWTH, _GROWTH, _DECAY = 100, 6, 4
 _KEPT_DAMPING = 0.1  # after more than this, it is not worth trying none
 _MOST_REFITS = 2  # more did not save steps on the published problems
-_MOST_WARM_REFITS = 8  # a warm start's first step may be its only one, and has to find the active bounds
+_MOST_WARM_REFITS = 16  # a warm start's first step may be its only one, and has to find the active bounds
 _CLEAR = 0.9  # a step that gets this far before a bound needs no refit
 _REFIT_MARGIN = 0.01  # what a refit leaves of each slack and multiplier
 
@@ -35,7 +35,7 @@ class _Round(NamedTuple):
 
 
 def newton(now: Iterate, posed: Subproblem) -> Direction:
-    most = jnp.where((now.steps == 0) & (now.barrier < FIRST_BARRIER), _MOST_WARM_REFITS, _MOST_REFITS)
+    most = jnp.where(now.warm_barrier > 0, _MOST_WARM_REFITS, _MOST_REFITS)
 
     def improve(old: _Round) -> _Round:
         found = _solve(now.costates, posed, old.slacks, old.multipliers, old.damping)

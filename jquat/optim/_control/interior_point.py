@@ -23,7 +23,7 @@ def solve(problem: Transcription, kinds: Kinds, first: Iterate, max_steps: Array
         now, posed = subproblem.pose(problem, kinds, now, _model(problem, now))
         step = direction.newton(now, posed)
         now, length = line_search.search(now, posed, step)
-        now = now._replace(gains=step.factors.gains, steps=now.steps + 1)
+        now = now._replace(gains=step.factors.gains, steps=now.steps + 1, warm_barrier=0 * length)
         if verbose:
             cost, violation = kinds.cost(now.values), kinds.violation(now.values)
             jax.debug.callback(_log, now.steps, cost, violation, now.barrier, now.damping, length, now.goal)
@@ -66,6 +66,7 @@ def cold_start(problem: Transcription, kinds: Kinds, guess: Path) -> Iterate:
         is_stale=jnp.array(True),
         filter=zeros((line_search.FILTER_SIZE, 2)),
         barrier=jnp.where(kinds.is_equality.all(), zero + _FIRST_SOFTENING, subproblem.FIRST_BARRIER),
+        warm_barrier=zero,
         damping=zero,
         least_damping=zero,
         goal=zero,

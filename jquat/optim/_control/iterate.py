@@ -21,6 +21,7 @@ class Iterate(NamedTuple):
     is_stale: Array  # whether the scales and the filter start afresh
     filter: Array  # the violations and costs of earlier iterates, which a trial has to beat
     barrier: Array  # μ, as a fraction of one step's cost
+    warm_barrier: Array  # the most that a warm start raises it to. Zero after the first step, and in a cold start
     damping: Array  # of the last direction
     least_damping: Array  # for the next
     goal: Array  # the violation at which restoration ends, or zero outside restoration

@@ -27,6 +27,7 @@ _INPUT_CHANGE, _EXACT = 0.7, 1e-3  # a longer change, which could wrap an angle,
 _LESS_VIOLATION, _LESS_COST = 0.1, 1e-5  # the filter's margins. With less of the first, it zigzags across a kink
 _MORE_VIOLATION = 2  # the most by which a violation that is beyond its scale may grow
 _FEASIBLE = 1e-6  # below this violation, a point does not enter the filter
+_SEEN = 0.1  # of the sum of many roundings, which mostly cancel
 _TINY = 1e-8  # a smaller gain is taken on trust, as is one that rounding would hide
 
 
@@ -58,7 +59,8 @@ def search(now: Iterate, posed: Subproblem, direction: Direction) -> tuple[Itera
     violation, objective = _measures(posed, old, posed.slacks)
     eps, cost_rounding = float(jnp.finfo(clear.dtype).eps), jnp.where(posed.is_restoring, 0, posed.sizes.cost_rounding)
     rounding = 10 * (eps * (1 + jnp.abs(objective)) + cost_rounding / posed.whole_cost)
-    is_tiny = direction.decrement < max(_TINY, 10 * eps) * posed.whole_cost
+    # A warm start's first step answers a new measurement. Half of it would leave half the disturbance unanswered.
+    is_exempt = (direction.decrement < max(_TINY, 10 * eps) * posed.whole_cost) | (now.warm_barrier > 0)
     most = jnp.where(posed.is_restoring, jnp.inf, jnp.maximum(_MORE_VIOLATION * posed.worst(old, posed.slacks), 1))
 
     def attempt(state: _Attempt) -> _Attempt:
@@ -71,7 +73,7 @@ def search(now: Iterate, posed: Subproblem, direction: Direction) -> tuple[Itera
         is_finite, is_near = jnp.isfinite(new_violation + new_objective + values.cost), length <= trusted
         reached = posed._replace(sizes=posed.sizes.after(posed.model, state.change))
         is_sane = is_finite & (reached.worst(values, slacks) <= jnp.where(is_near, most, _EXACT))
-        is_accepted = is_sane & (is_tiny | ((is_closer | is_lower) & ~is_beaten))
+        is_accepted = is_sane & (is_exempt | ((is_closer | is_lower) & ~is_beaten))
 
         corrects = ~is_accepted & ~state.is_corrected & is_finite & is_near
         shorter = jnp.where(corrects, length, jnp.where(is_near, length / 2, trusted))
@@ -95,6 +97,10 @@ def search(now: Iterate, posed: Subproblem, direction: Direction) -> tuple[Itera
     costates, multipliers = where(length > 0, duals, (now.costates, y))
     enters = (violation > _FEASIBLE) & (_measures(posed, values, slacks)[1] >= objective - violation**2)
     entered = jnp.concatenate([jnp.stack([violation, objective])[None], now.filter[:-1]])
+    least = _least_damping(now, direction.damping, length < _SHORT * usual, length < longest)
+    if not posed.problem.is_exact:
+        left_out = _left_out(now, posed, length * direction.change, values, costates, multipliers)
+        least = jnp.where(length > _SHORT * usual, left_out, jnp.maximum(least, left_out))
     return now._replace(
         path=path,
         values=values,
@@ -103,7 +109,7 @@ def search(now: Iterate, posed: Subproblem, direction: Direction) -> tuple[Itera
         multipliers=multipliers,
         filter=jnp.where(length == 0, jnp.inf, jnp.where(enters, entered, now.filter)),
         damping=direction.damping,
-        least_damping=_least_damping(now, direction.damping, length < _SHORT * usual, length < longest),
+        least_damping=least,
     ), length
 
 
@@ -117,10 +123,27 @@ def _measures(posed: Subproblem, values: Values, slacks: Array) -> tuple[Array, 
 
 def _corrected(posed: Subproblem, direction: Direction, length: Array, reached: Values) -> Array:
     """Return the step with a second-order correction, which undoes what the linear model did not foresee."""
-    model, change = posed.model, length * direction.change
-    rows = jnp.where(posed.kinds.is_bound, 0, reached.rows - model.values.rows - length * direction.rows)
-    defects = reached.defects - model.values.defects - model.on_defects(change)
-    return change + riccati.solve(direction.factors, model.forces(0 * defects, direction.stiffness * rows), defects)[0]
+    defects, rows = _unforeseen(posed, change := length * direction.change, reached)
+    forces = posed.model.forces(0 * defects, direction.stiffness * rows)
+    return change + riccati.solve(direction.factors, forces, defects)[0]
+
+
+def _unforeseen(posed: Subproblem, change: Array, reached: Values) -> tuple[Array, Array]:
+    model, is_linear = posed.model, posed.kinds.is_bound
+    rows = jnp.where(is_linear, 0, reached.rows - model.values.rows - model.along(change))
+    return reached.defects - model.values.defects - model.on_defects(change), rows
+
+
+def _left_out(now: Iterate, posed: Subproblem, change: Array, reached: Values, costates: Array, y: Array) -> Array:
+    """Return a damping that stands in for the curvature that the cost's Hessian lacks, as this step measured it.
+
+    Where the multipliers are large, as at saturation, steps without it overshoot for ever. Half of it is enough.
+    """
+    (defects, rows), y = _unforeseen(posed, change, reached), jnp.where(posed.kinds.is_excess, 0, y)
+    half = jnp.sum(costates * defects) + jnp.sum(y * rows)
+    rounding = jnp.sum(jnp.abs(costates) * posed.sizes.defect_rounding) + jnp.sum(jnp.abs(y) * posed.sizes.row_rounding)
+    damping = jnp.maximum(half, 0) / or_one(posed.cost * jnp.sum((change / posed.scales.variables[None]) ** 2))
+    return jnp.where(jnp.abs(half) > _SEEN * rounding, damping, now.least_damping)
 
 
 def _least_damping(now: Iterate, damping: Array, is_short: Array, is_cut: Array) -> Array:

@@ -21,7 +21,6 @@ from jquat.optim._control.sizes import Sizes, beyond
 from jquat.optim._control.transcription import Kinds, Transcription, farthest
 
 FIRST_BARRIER = 0.1  # as in IPOPT
-_WARM_BARRIER = 1e-5  # the most in a warm start. A larger one would push it out of its minimum
 _FIRST_SLACK = 0.01  # of the row's scale
 _LEAST_MULTIPLIER = 1e-4  # of μ / s
 _SOFTNESS = 0.03  # times the barrier. At 1, a free duration collapses before the goal can hold it
@@ -118,7 +117,7 @@ def pose(problem: Transcription, kinds: Kinds, now: Iterate, model: Model) -> tu
     posed = Subproblem(
         problem, kinds, model, slopes, size, scale, *rest, scale.cost, scale.cost, now.slacks, now.multipliers
     )
-    barrier = when(now.steps == 0, lambda: jnp.maximum(now.barrier, _warm_barrier(now, posed)), now.barrier)
+    barrier = when(now.warm_barrier > 0, lambda: jnp.maximum(now.barrier, _warm_barrier(now, posed)), now.barrier)
     return now._replace(barrier=barrier), _with_slacks(now._replace(barrier=barrier), posed)
 
 
@@ -126,7 +125,7 @@ def _warm_barrier(now: Iterate, posed: Subproblem) -> Array:
     """Return a barrier that leaves room for as much as has changed since the multipliers were found."""
     gradient = posed.model.gradient + posed.model.forces(now.costates, now.multipliers)
     slope = jnp.where(posed.problem.movable(now.path), jnp.abs(gradient) * posed.scales.variables[None], 0).max()
-    return jnp.minimum(jnp.maximum(posed.worst(posed.model.values), slope / posed.whole_cost) ** 2, _WARM_BARRIER)
+    return jnp.minimum(jnp.maximum(posed.worst(posed.model.values), slope / posed.whole_cost) ** 2, now.warm_barrier)
 
 
 def _with_slacks(now: Iterate, posed: Subproblem) -> Subproblem:

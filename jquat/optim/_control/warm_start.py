@@ -13,6 +13,8 @@ from jquat.optim._plan import Constraints, Memory
 from jquat.optim._status import Status
 
 _MOST_DAMPING = 1e2  # more was the earlier problem's own trouble
+# A small barrier saves steps. A plan that was cut short needs a larger one, to find its active rows in a single step.
+_AFTER_MINIMUM, _AFTER_CUT = 1e-5, 1e-3
 
 
 def remembered(end: Iterate) -> Memory:
@@ -20,7 +22,8 @@ def remembered(end: Iterate) -> Memory:
     is_sound = (end.goal == 0) & ((end.status == Status.CONVERGED) | (end.status == Status.MAX_STEPS))
     scales, dampings = end.scales, (jnp.minimum(x, _MOST_DAMPING) for x in (end.damping, end.least_damping))
     cost = jnp.where(is_sound, scales.cost, 0)
-    return Memory(end.path.inputs, scales.variables, scales.curvatures, cost, end.barrier, *dampings)
+    most = jnp.where(end.status == Status.CONVERGED, _AFTER_MINIMUM, jnp.full_like(cost, _AFTER_CUT))
+    return Memory(end.path.inputs, scales.variables, scales.curvatures, cost, end.barrier, most, *dampings)
 
 
 def path_from(
@@ -46,6 +49,7 @@ def resumed(cold: Iterate, problem: Transcription, y: Constraints, memory: Memor
         multipliers=jnp.concatenate([steps.ravel(), *y[-3:], 1 - y.final_penalty]),
         scales=cold.scales._replace(variables=memory.variables, curvatures=memory.curvatures, cost=memory.cost),
         barrier=memory.barrier,
+        warm_barrier=memory.warm_barrier,
         damping=memory.damping,
         least_damping=memory.least_damping,
     )

@@ -4,6 +4,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from jquat import from_rotvec, rotate
 from jquat.optim import trajectory
 from tests.support import assert_close
 
@@ -42,3 +43,24 @@ def test_two_phases():
     )
     assert plan.converged
     assert_close(plan.states[1][0], [3, 1], atol=1e-6)
+
+
+def test_a_thrust_cone_and_a_shared_parameter():
+    """The cheapest push within 0.5 rad of z, to a speed along the cone's edge, is on that edge. The mass is free."""
+    edge = np.array([0.6 * np.sin(0.5), 0.8 * np.sin(0.5), np.cos(0.5)])
+
+    def dynamics(x, u, t):
+        direction = rotate(from_rotvec(jnp.append(u[1:], 0)), [0, 0, 1])
+        return x[0] + u[0] * direction / x[1], x[1]
+
+    plan = trajectory(
+        *(dynamics, lambda x, u, t: u[0] ** 2, (np.zeros(3), np.ones(1)), np.tile([1.0, 0, 0], (4, 1)), "vector"),
+        free=(False, True),
+        bounds=([0, -np.inf, -np.inf], [5, np.inf, np.inf]),
+        inequality=lambda x, u, t: u[1:] @ u[1:] - 0.5**2,
+        final_inequality=lambda x: 2 * np.sin(0.5) - x[0] @ np.array([0.6, 0.8, 0]),
+        final_cost=lambda x: (x[1][0] - 4) ** 2,
+    )
+    assert plan.converged
+    assert_close(plan.states[0][-1], 2 * edge, atol=1e-5)
+    assert_close(plan.states[1], np.full((5, 1), 2), atol=1e-5)  # the least of m² + (m - 4)², with pushes of m / 2
