@@ -12,6 +12,11 @@ pilot = cache(pilot)
 either_hessian = pytest.mark.parametrize("hessian", ["exact", "cost"])
 
 
+@pytest.fixture(autouse=True)
+def jax_settings():
+    """The example is written for JAX's defaults."""
+
+
 @either_hessian
 def test_warm_solves_take_few_steps(hessian):
     flights = pilot(hessian, False)(*weather(*LIGHT, 2), FULL)
@@ -32,7 +37,7 @@ def test_one_step_a_tick_flies_as_well_as_full_solves(hessian):
 @either_hessian
 def test_it_recovers_from_a_gust_into_the_obstacle(hessian):
     (gusts, limit), example = weather(*LIGHT, 2), drone(False)
-    gusts[:, 12, :2] += [[1, -1], [0.5, -2]]
+    gusts[:, 12, :2] += [[1.5, 1], [1, 2]]
     flights = pilot(hessian, False)(gusts, limit, FULL)
     distances = np.linalg.norm(flights.positions[..., :2] - np.asarray(example.OBSTACLE), axis=-1)
     assert flights.converged.all()
