@@ -23,6 +23,7 @@ from benchmarks.solver_problems import GROUPS, Family
 Outcome = tuple[np.ndarray, bool]  # the state in the problem's own units, and the claim
 OURS = [(solver, dtype) for solver in ("least_squares", "minimize") for dtype in ("float64", "float32")]
 THEIRS = ["MINPACK", "BFGS"]
+SEED = 2027  # which no test uses
 
 
 def by_jquat(family: Family, solver: str, dtype: str, *problems: np.ndarray) -> list[Outcome]:
@@ -96,9 +97,9 @@ def costs(functions: Any, x: np.ndarray, data: np.ndarray, size: int, dtype: str
     return r @ r / 2, near.cost * unit**2, eps**0.5 * (r @ r) + rounding * (unit + rounding) + eps**2
 
 
-def count(family: Family, problems: int) -> Counter[tuple[str, str]]:
+def count(family: Family, problems: int, seed: int) -> Counter[tuple[str, str]]:
     """Return how often each solver solved a problem, and how often it falsely claimed to have converged."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     starts, data = (
         np.array(x, np.float32).astype(float) for x in zip(*(family.draw(rng, i) for i in range(problems)), strict=True)
     )
@@ -127,7 +128,7 @@ def table(problems: int = 24) -> list[dict[str, Any]]:
     rows: dict[str, dict[str, Any]] = {}
     with jax.enable_x64(), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         for group, families in GROUPS.items():
-            counts = sum((count(family, problems) for family in families.values()), Counter())
+            counts = sum((count(family, problems, SEED) for family in families.values()), Counter())
             for name in [*(f"{solver}, {dtype}" for solver, dtype in OURS), *(f"{name}, float64" for name in THEIRS)]:
                 cell = f"{counts[name, 'solved']} / {counts[name, 'false claims']}"
                 rows.setdefault(name, {"solver": name})[f"{group} ({problems * len(families)})"] = cell

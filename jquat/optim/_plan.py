@@ -37,7 +37,8 @@ class Constraints(NamedTuple):
 class Memory(NamedTuple):
     """What a warm start needs besides the states, the inputs and the multipliers."""
 
-    inputs: Array  # the last that were finite
+    inputs: Array  # of the last plan that was sound
+    soundness: Array  # zero if the path is of no use as a guess
     variables: Array  # the scales
     curvatures: Array
     cost: Array  # zero if the next solve starts cold

@@ -59,7 +59,7 @@ def planned(
     rows = jnp.where(end.values.rows <= -farthest(cost.dtype), -jnp.inf, end.values.rows)
     residuals = by_argument(end.values.defects, rows)._replace(bounds=jnp.zeros_like(inputs))
     others = end.gains, kinds.violation(end.values), residuals, by_argument(end.costates, end.multipliers)
-    gains, violation, residuals, multipliers, memory = underivable((*others, warm_start.remembered(end)), [cost])
+    gains, violation, residuals, multipliers, memory = underivable((*others, warm_start.remembered(first, end)), [cost])
     outcome = end.steps, end.status == Status.CONVERGED, end.status
     return Plan(states, found.inputs, gains, cost, violation, *outcome, residuals, multipliers, memory)
 

@@ -1,6 +1,9 @@
 """Why a solver stopped."""
 
 from enum import IntEnum
+from typing import Any
+
+from jquat._arguments.errors import BadValue
 
 
 class Status(IntEnum):
@@ -19,3 +22,9 @@ class Status(IntEnum):
     INFEASIBLE = 2
     STALLED = 3
     NOT_FINITE = 4
+
+
+def step_limit(max_steps: Any) -> Any:
+    if isinstance(max_steps, int) and max_steps < 0:
+        raise BadValue(f"max_steps is {max_steps}, but needs to be at least 0")
+    return 2**30 if max_steps is None else max_steps

@@ -25,6 +25,7 @@ from jquat.optim._control.transcription import Transcription, row_counts
 from jquat.optim._fixed_leaves import are_fed_back
 from jquat.optim._plan import Constraints, Memory, Plan
 from jquat.optim._planning import planned
+from jquat.optim._status import step_limit
 
 Stage = Callable[[Any, Array, Array], Any]
 Final = Callable[[Any], Any]
@@ -130,14 +131,16 @@ def trajectory(
     earlier = earlier and _suited(earlier, problem, inputs)
     names = [f"x0{keystr(path)}" for path, _ in jax.tree.leaves_with_path(state.tree)]
     fixed = {i: name for i, name in enumerate(names) if groups[i] == FIXED}
-    steps = None if isinstance(max_steps, int | np.integer) and max_steps == 0 else max_steps
+    steps = None if isinstance(max_steps, int | np.integer) and max_steps == 0 else step_limit(max_steps)
     is_fed_back = are_fed_back(stepped, ended, fixed, len(names))
     try:
         plan = planned(problem, inputs, given, earlier, steps, is_fed_back, bool(verbose))
     except ValueError as error:
-        if "Reverse-mode differentiation does not work" in str(error) and hessian == "exact":
-            raise BadValue('a callback has a while_loop, as MJX\'s solver does, so it needs hessian="cost"') from error
-        raise
+        if "Reverse-mode differentiation does not work" not in str(error):
+            raise
+        if hessian == "cost":
+            raise BadValue("a cost has a while_loop, which only the dynamics and the constraints may have") from error
+        raise BadValue('a callback has a while_loop, as MJX\'s solver does, so it needs hessian="cost"') from error
     return plan._replace(states=state.unflatten(plan.states))
 
 

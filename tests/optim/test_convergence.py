@@ -16,7 +16,7 @@ from tests.support import ONE, assert_close, assert_same_rotation, quats, scipy_
 @pytest.mark.slow
 @pytest.mark.parametrize("group", solver_problems.GROUPS)
 def test_as_many_solved_as_by_scipy_and_no_false_claim(group):
-    counts = sum((solvers.count(family, 24) for family in solver_problems.GROUPS[group].values()), Counter())
+    counts = sum((solvers.count(family, 24, 0) for family in solver_problems.GROUPS[group].values()), Counter())
     for solver, dtype in solvers.OURS:
         assert counts[f"{solver}, {dtype}", "false claims"] == 0, (solver, dtype)
     assert counts["least_squares, float64", "solved"] >= counts["MINPACK, float64", "solved"]

@@ -20,6 +20,7 @@ from jquat.optim._status import Status
 _ROUNDINGS = 8  # an error of this many times its rounding is allowed besides
 _VANISHED = 1e-8  # of a number's largest span. It ends the approach to a plan that is all zeros
 _SHARE = 0.03  # where a term passes through zero, it still counts as this much of its size nearby
+_GROSS = 1e-3  # of a defect's largest terms so far
 _LEAST_VIOLATION = 3e-3  # the fraction of restoration's objective that may be left to gain
 
 
@@ -97,6 +98,10 @@ def _local(now: Iterate, posed: Subproblem) -> Array:
 def _is_feasible(now: Iterate, posed: Subproblem, limits: Tolerances) -> Array:
     terms, sizes, errors = posed.model.absolute(), posed.sizes, limits.violation * _local(now, posed)
     defects = terms.arriving(errors) + _ROUNDINGS * sizes.defect_rounding
+    # Nor may a path that blows up later excuse an early defect, if the state has a size of its own to go by.
+    own = posed.problem.magnitudes(now.path)
+    is_sized = (own[0, -len(sizes.is_noise) :] > 0) & ~sizes.is_noise
+    defects = jnp.where(is_sized[None], jnp.minimum(defects, _GROSS * jax.lax.cummax(terms.arriving(own))), defects)
     rows = terms.along(errors) + _ROUNDINGS * sizes.row_rounding
     return (jnp.abs(now.values.defects) <= defects).all() & (posed.kinds.violations(now.values.rows) <= rows).all()
 

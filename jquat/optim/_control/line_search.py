@@ -27,7 +27,7 @@ _INPUT_CHANGE, _EXACT = 0.7, 1e-3  # a longer change, which could wrap an angle,
 _LESS_VIOLATION, _LESS_COST = 0.1, 1e-5  # the filter's margins. With less of the first, it zigzags across a kink
 _MORE_VIOLATION = 2  # the most by which a violation that is beyond its scale may grow
 _FEASIBLE = 1e-6  # below this violation, a point does not enter the filter
-_SEEN = 0.1  # of the sum of many roundings, which mostly cancel
+_PROBE = 0.05  # of the scales, so that curvature shows above rounding
 _TINY = 1e-8  # a smaller gain is taken on trust, as is one that rounding would hide
 
 
@@ -99,7 +99,7 @@ def search(now: Iterate, posed: Subproblem, direction: Direction) -> tuple[Itera
     entered = jnp.concatenate([jnp.stack([violation, objective])[None], now.filter[:-1]])
     least = _least_damping(now, direction.damping, length < _SHORT * usual, length < longest)
     if not posed.problem.is_exact:
-        left_out = _left_out(now, posed, length * direction.change, values, costates, multipliers)
+        left_out = _left_out(now.path, posed, direction.change, costates, multipliers)
         least = jnp.where(length > _SHORT * usual, left_out, jnp.maximum(least, left_out))
     return now._replace(
         path=path,
@@ -134,16 +134,18 @@ def _unforeseen(posed: Subproblem, change: Array, reached: Values) -> tuple[Arra
     return reached.defects - model.values.defects - model.on_defects(change), rows
 
 
-def _left_out(now: Iterate, posed: Subproblem, change: Array, reached: Values, costates: Array, y: Array) -> Array:
-    """Return a damping that stands in for the curvature that the cost's Hessian lacks, as this step measured it.
+def _left_out(path: Path, posed: Subproblem, change: Array, costates: Array, multipliers: Array) -> Array:
+    """Return a damping that stands in for the curvature along `change` that the cost's Hessian lacks.
 
     Where the multipliers are large, as at saturation, steps without it overshoot for ever. Half of it is enough.
     """
-    (defects, rows), y = _unforeseen(posed, change, reached), jnp.where(posed.kinds.is_excess, 0, y)
+    scaled, y = change / posed.scales.variables[None], jnp.where(posed.kinds.is_excess, 0, multipliers)
+    stretch = _PROBE / or_one(jnp.abs(scaled).max())
+    probed, values = posed.problem.moved(path, stretch * change, 0 * stretch)
+    m = path.inputs.shape[1]  # the bounds may have clipped the inputs
+    defects, rows = _unforeseen(posed, (stretch * change).at[:-1, :m].set(probed.inputs - path.inputs), values)
     half = jnp.sum(costates * defects) + jnp.sum(y * rows)
-    rounding = jnp.sum(jnp.abs(costates) * posed.sizes.defect_rounding) + jnp.sum(jnp.abs(y) * posed.sizes.row_rounding)
-    damping = jnp.maximum(half, 0) / or_one(posed.cost * jnp.sum((change / posed.scales.variables[None]) ** 2))
-    return jnp.where(jnp.abs(half) > _SEEN * rounding, damping, now.least_damping)
+    return jnp.where(half > 0, half, 0) / or_one(posed.cost * jnp.sum((stretch * scaled) ** 2))
 
 
 def _least_damping(now: Iterate, damping: Array, is_short: Array, is_cut: Array) -> Array:

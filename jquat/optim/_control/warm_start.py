@@ -17,24 +17,28 @@ _MOST_DAMPING = 1e2  # more was the earlier problem's own trouble
 _AFTER_MINIMUM, _AFTER_CUT = 1e-5, 1e-3
 
 
-def remembered(end: Iterate) -> Memory:
-    """The multipliers of restoration, or of a solve that broke down, would only mislead the next."""
-    is_sound = (end.goal == 0) & ((end.status == Status.CONVERGED) | (end.status == Status.MAX_STEPS))
+def remembered(first: Iterate, end: Iterate) -> Memory:
+    """The multipliers of restoration would mislead the next solve, and so would the path of one that broke down."""
+    is_cut = (end.status == Status.MAX_STEPS) & (end.jams == 0) & ~end.is_cautious
+    is_sound = (end.status == Status.CONVERGED) | (end.status == Status.INFEASIBLE) | is_cut
+    is_sound &= _is_finite(end.path)
     scales, dampings = end.scales, (jnp.minimum(x, _MOST_DAMPING) for x in (end.damping, end.least_damping))
-    cost = jnp.where(is_sound, scales.cost, 0)
-    most = jnp.where(end.status == Status.CONVERGED, _AFTER_MINIMUM, jnp.full_like(cost, _AFTER_CUT))
-    return Memory(end.path.inputs, scales.variables, scales.curvatures, cost, end.barrier, most, *dampings)
+    cost = jnp.where(is_sound & (end.goal == 0), scales.cost, 0)
+    most = jnp.where(is_cut, _AFTER_CUT, jnp.full_like(cost, _AFTER_MINIMUM))
+    inputs = jnp.where(is_sound, end.path.inputs, first.path.inputs)
+    return Memory(
+        inputs, is_sound.astype(cost.dtype), scales.variables, scales.curvatures, cost, end.barrier, most, *dampings
+    )
 
 
 def path_from(
     problem: Transcription, old: Path, multipliers: Constraints, memory: Memory
 ) -> tuple[Path, tuple[Constraints, Memory]]:
-    """Return the guess, and the rest with a cost of zero if the start is cold. Only a finite path is kept."""
-    groups, is_finite = list(problem.groups), _is_finite(old)
-    is_warm, starts = is_finite & _is_finite((multipliers, memory)) & (memory.cost > 0), moving(groups, problem.start)
-    later = [jnp.where(is_finite, x[1:], start[None]) for x, start in zip(old.states, starts, strict=True)]
-    states = [jnp.concatenate([start[None], x]) for start, x in zip(starts, later, strict=True)]
-    inputs = jnp.where(is_finite, old.inputs, jnp.nan_to_num(memory.inputs))
+    """Return the guess, and the rest with a cost of zero if the start is cold. Only a sound path is kept."""
+    groups, is_kept = list(problem.groups), _is_finite(old) & (memory.soundness > 0)
+    is_warm, starts = is_kept & _is_finite((multipliers, memory)) & (memory.cost > 0), moving(groups, problem.start)
+    states = [jnp.where(is_kept, x, start[None]) for x, start in zip(old.states, starts, strict=True)]
+    inputs = jnp.where(is_kept, old.inputs, jnp.nan_to_num(memory.inputs))
     if problem.bounds:
         inputs = jnp.where(is_warm, jnp.clip(inputs, *problem.bounds), guess.inside(problem.bounds, inputs))
     memory = memory._replace(cost=jnp.where(is_warm, memory.cost, 0))

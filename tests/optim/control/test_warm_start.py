@@ -91,5 +91,55 @@ def test_mistakes_are_named():
         solve(hessian="approximate")
     with pytest.raises(ValueError, match=r'while_loop.* needs hessian="cost"'):
         solve(waiting, final_equality=lambda x: x)
+    with pytest.raises(ValueError, match="max_steps is -1"):
+        solve(max_steps=-1, final_equality=lambda x: x)
     with pytest.raises(TypeError, match="shift: plan is a"):
         shift(plan.inputs)
+
+
+def cart_pole(x, guess, **options):
+    def dynamics(x, u, t):
+        sin, cos = jnp.sin(x[1]), jnp.cos(x[1])
+        push = (u[0] + 0.1 * sin * (0.5 * x[3] ** 2 - 9.81 * cos)) / (1 + 0.1 * sin * sin)
+        rates = x[2:] + 0.05 * jnp.stack([push, 2 * (9.81 * sin - push * cos)])
+        return jnp.concatenate([x[:2] + 0.05 * rates, rates])
+
+    def cost(x, u, t):
+        return x[0] ** 2 + 5 * x[1] ** 2 + 0.1 * x[2:] @ x[2:] + 0.01 * u @ u
+
+    return trajectory(dynamics, cost, x, guess, "vector", bounds=(-10, 10), **options)
+
+
+@pytest.mark.slow
+def test_a_wild_measurement_neither_ends_the_loop_nor_fools_the_test():
+    solve, x = jax.jit(cart_pole), np.array([0.05, 0.1, 0, 0])
+    good = solve(x, cart_pole(x, np.zeros((25, 1)), max_steps=0), max_steps=256)
+    for max_steps in 60, 1:
+        inputs = []
+        for glitch in 0, 100, 400, 1000:
+            plan = solve(x + np.array([0, 0, 0, glitch]), shift(good), max_steps=max_steps)
+            for _ in range(25):
+                plan = solve(x, shift(plan), max_steps=max_steps)
+            inputs.append(plan.inputs[0, 0])
+        assert_close(inputs, inputs[0], atol=1e-4)
+
+    states = x + np.geomspace(1e3, 1e30, 26)[:, None]
+    blown = solve(x, cart_pole(x, np.zeros((25, 1)), states=states, max_steps=0), max_steps=256)
+    assert not blown.converged or blown.violation < 1e-6
+
+
+@pytest.mark.slow
+def test_a_free_leaf_keeps_the_plans_value():
+    def hurry(guess, **options):
+        return trajectory(
+            *(lambda x, u, t: (x[0] + x[1] / 4 * u, x[1]), lambda x, u, t: x[1][0], (np.zeros(1), np.ones(1)), guess),
+            "vector",
+            free=(False, True),
+            bounds=(-1, 1),
+            final_equality=lambda x: x[0] - 3,
+            **options,
+        )
+
+    again = hurry(hurry(hurry(np.full((4, 1), 0.5), max_steps=0)), max_steps=2)
+    assert again.converged
+    assert_close(again.states[1], np.full((5, 1), 3), atol=1e-6)
