@@ -1,6 +1,6 @@
 """Fit a B-spline to noisy attitudes, and compare its rate and acceleration with finite differences.
 
-With no files, the truth is a simulated motion. With --imu, it is a gyroscope that the fit never sees.
+With no files, the truth is a simulated motion. With --imu, it is a gyroscope that the loss never sees.
 """
 
 from argparse import Namespace
@@ -18,9 +18,10 @@ from experiments import recordings
 from experiments.common import coning
 from experiments.common.report import argument_parser, publishing
 from experiments.figures import spline_fit as figures
-from experiments.gyro.agreement import check_comparable
+from experiments.gyro.agreement import check_comparable, confirmed_times
 from experiments.gyro.reference_alone import check_continuous, find_glitches
-from experiments.recordings.spacing import SHORTEST, choose_spacing
+from experiments.spline.clock import find_clock_offset
+from experiments.spline.spacing import SHORTEST, choose_spacing
 
 PULL = 1e-4  # towards the first guess, which holds the controls that a gap leaves free
 TOLERANCE, MOST_STEPS = 1e-8, 2000  # on the gradient's largest entry, and on the way there
@@ -88,23 +89,31 @@ def error(key: str, motion: jq.Motion, truth: dict[str, Any]) -> np.ndarray:
 
 
 def run(args: Namespace) -> None:
-    truth: dict[str, Any] = {}
     recording = recordings.load(args) if args.imu else None
     if recording:
-        imu_times, truth["omega"], times, attitudes = recording
-        t = imu_times + args.clock_offset
+        times, attitudes = recording.reference_times, recording.attitudes
     else:
         times, attitudes = recordings.load_reference(args) if args.reference else simulate()
-        t = times
-    if not args.reference:
-        truth["q"] = coning.attitude(t)
-        truth["omega"], truth["alpha"] = jax.jvp(coning.body_rate, (t,), (np.ones_like(t),))
+    t = times
 
     valid = np.asarray(jq.is_valid(attitudes))
     times, attitudes = times[valid], attitudes[valid]
     glitch = find_glitches(times, attitudes)
-    glitches, times, attitudes = times[glitch].tolist(), times[~glitch], attitudes[~glitch]
-    check_continuous(times, attitudes)
+    check_continuous(times[~glitch], attitudes[~glitch])
+    truth: dict[str, Any] = {}
+    results: dict[str, Any] = {}
+    if recording:
+        cleaned = recording._replace(reference_times=times[~glitch], attitudes=attitudes[~glitch])
+        found = find_clock_offset(cleaned)
+        offset = found if args.clock_offset is None else args.clock_offset
+        glitch &= ~np.isin(times, confirmed_times(recording, offset))  # A knock looks like a glitch without it.
+        t, truth["omega"] = recording.imu_times + offset, recording.gyro
+        results |= {"clock_offset": offset, "clock_offset_found": found}
+    elif not args.reference:
+        truth["q"] = coning.attitude(t)
+        truth["omega"], truth["alpha"] = jax.jvp(coning.body_rate, (t,), (np.ones_like(t),))
+
+    results["glitches"], times, attitudes = times[glitch].tolist(), times[~glitch], attitudes[~glitch]
     step = np.median(np.diff(times))
     spacing = choose_spacing(times, attitudes) if args.spacing is None else args.spacing
     if not spacing >= SHORTEST * step:
@@ -114,8 +123,7 @@ def run(args: Namespace) -> None:
 
     control, residual = fit(times, attitudes, spacing)
     if recording:
-        cleaned = recording._replace(reference_times=times, attitudes=attitudes)
-        check_comparable(cleaned, args.clock_offset, noise=np.radians(residual))
+        check_comparable(cleaned, offset, noise=np.radians(residual))
     estimates = {
         "spline": jq.bspline(control, t, start=times[0], spacing=spacing),
         "differences": finite_differences(times, attitudes, t, step),
@@ -123,8 +131,7 @@ def run(args: Namespace) -> None:
     }
     errors = {name: {key: error(key, m, truth) for key in truth} for name, m in estimates.items()}
     rms = {name: {key: np.sqrt(np.mean(e[key][scored] ** 2)) for key in e} for name, e in errors.items()}
-    results = {"spacing": spacing, "residual_deg": residual, "scored_share": scored.mean(), "rms_error": rms}
-    results["glitches"] = glitches
+    results |= {"spacing": spacing, "residual_deg": residual, "scored_share": scored.mean(), "rms_error": rms}
     figures.print_summary(results)
     with publishing(args.out, results) as folder:
         figures.comparison(t, scored, estimates, truth, errors, rms).savefig(folder / "spline_fit.png")
@@ -133,7 +140,7 @@ def run(args: Namespace) -> None:
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argument_parser("spline_fit", __doc__)
     parser.add_argument("--spacing", type=float, help="between knots, s (default: chosen from the attitudes)")
-    parser.add_argument("--clock-offset", type=float, default=0.0, help="added to the IMU's stamps, s")
+    parser.add_argument("--clock-offset", type=float, help="added to the IMU's stamps, s (default: found)")
     recordings.add_arguments(parser)
     with jax.enable_x64():
         run(parser.parse_args(argv))

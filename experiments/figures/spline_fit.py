@@ -27,6 +27,9 @@ def print_summary(results: Mapping[str, Any]) -> None:
         headers = ["RMS error", *("{} ({})".format(*QUANTITIES[key]) for key in known)]
         rows = [[LINES[name]["label"], *rms.values()] for name, rms in results["rms_error"].items()]
         print_table(headers, rows, ".3g")
+    if "clock_offset" in results:
+        used, found = _offset(results["clock_offset"]), _offset(results["clock_offset_found"])
+        print(f"Clock offset found: {found}. Added to the gyroscope's stamps: {used}.")
     print_glitches(results["glitches"])
 
 
@@ -73,6 +76,10 @@ def comparison(
     handles = value_panels[1].get_lines()
     figure.legend(handles=handles, loc="outside upper center", ncols=4, frameon=False)
     return figure
+
+
+def _offset(seconds: float) -> str:
+    return f"{1e3 * seconds:+.2f} ms" if seconds else "none"
 
 
 def _briskest(omega: np.ndarray) -> slice:

@@ -2,10 +2,12 @@
 
 from typing import NamedTuple, NoReturn
 
+import jax
 import numpy as np
 
 import jquat as jq
 from experiments.gyro import checks
+from experiments.gyro.glitches import drop_glitches, dropped_times
 from experiments.gyro.speeds import align_speeds
 from experiments.gyro.windows import Windows, windows
 from experiments.recordings import Recording
@@ -53,10 +55,12 @@ def check_comparable(recording: Recording, clock_offset: float, noise: float) ->
         _refuse_convention()
     lag, alike = align_speeds(recording)
     if alike and matches(turns := _turns(recording, lag), turns.reference):
-        raise SystemExit(f"error: the two clocks differ; give --clock-offset {lag:.2f}, or as gyro_fit refines it")
-    mounting = _mounting(turns, turns.reference)
-    sensed = np.asarray(jq.rotate_inv(mounting, turns.reference))
+        raise SystemExit(
+            f"error: the two clocks differ by about {lag:.2f} s; leave out --clock-offset to have it found"
+        )
+    sensed = _sensed(turns, turns.reference)
     if matches(turns, sensed):
+        mounting = _mounting(turns, turns.reference)
         raise SystemExit(
             f"error: the gyroscope's axes are turned by {np.degrees(jq.distance(mounting, jq.identity())):.0f}° from "
             "the reference's; rotate its rates by the mounting that gyro_fit finds, or leave out --imu"
@@ -64,6 +68,19 @@ def check_comparable(recording: Recording, clock_offset: float, noise: float) ->
     if matches(turns, sensed * (ratio := _size(turns.gyro) / _size(sensed))):
         checks.refuse_scale(np.array(1 / ratio))
     checks.refuse(recording, turns.data, np.linalg.norm(_misses(turns, sensed), axis=1), alike)
+
+
+def turn_error(recording: Recording, clock_offset: float, *, any_mounting: bool) -> float:
+    """Return the RMS angle by which the raw gyroscope's turns miss the reference's, apart from a bias."""
+    turns = _turns(recording, clock_offset)
+    return _size(_misses(turns, _sensed(turns, turns.reference) if any_mounting else turns.reference))
+
+
+def confirmed_times(recording: Recording, clock_offset: float) -> np.ndarray:
+    """Return the times of the attitudes that the raw gyroscope covers, and does not show to be glitches."""
+    data = windows(recording, clock_offset, [LONGEST_WINDOW])
+    alignment = np.asarray(jq.relative(data.attitudes, _integrated(data), frame="world"))
+    return np.setdiff1d(data.reference_times, dropped_times(recording, drop_glitches(recording, data, alignment)))
 
 
 def _refuse_convention() -> NoReturn:
@@ -74,12 +91,17 @@ def _refuse_convention() -> NoReturn:
     )
 
 
+def _integrated(data: Windows) -> jax.Array:
+    """Return the raw gyroscope's integral at the reference's times."""
+    path = jq.integrate_samples(jq.identity(), data.gyro, data.imu_times)
+    return jq.interpolate(data.imu_times, path, data.reference_times - data.clock_offset)
+
+
 def _turns(recording: Recording, clock_offset: float) -> Turns:
     horizon = LARGEST_TURN / max(np.linalg.norm(recording.gyro, axis=1).max(), LARGEST_TURN / LONGEST_WINDOW)
     data = windows(recording, clock_offset, [horizon])
     stamps, starts, used = data.reference_times - clock_offset, data.starts[0], slice(data.rows_used)
-    path = jq.interpolate(data.imu_times, jq.integrate_samples(jq.identity(), data.gyro, data.imu_times), stamps)
-    attitudes = map(np.asarray, (path, data.attitudes, jq.inv(data.attitudes)))
+    attitudes = map(np.asarray, (_integrated(data), data.attitudes, jq.inv(data.attitudes)))
     gyro, reference, inverse = (np.asarray(jq.minus(q, q[starts]))[used] for q in attitudes)
     rates = np.transpose([np.interp(stamps, data.imu_times, axis) for axis in data.gyro.T])
     return Turns(data, gyro, reference, inverse, (stamps - stamps[starts])[used, None], (rates - rates[starts])[used])
@@ -95,10 +117,14 @@ def _mounting(turns: Turns, reference: np.ndarray) -> np.ndarray:
     return np.asarray(jq.from_vector_pairs(turns.gyro, reference))
 
 
+def _sensed(turns: Turns, reference: np.ndarray) -> np.ndarray:
+    """Return the reference's turns in the gyroscope's axes, at the mounting that fits best."""
+    return np.asarray(jq.rotate_inv(_mounting(turns, reference), reference))
+
+
 def _calibrated_miss(turns: Turns, reference: np.ndarray) -> float:
     """Return the median miss that no mounting, and no small change of bias, scale or clock, removes."""
-    sensed = np.asarray(jq.rotate_inv(_mounting(turns, reference), reference))
-    misses = turns.gyro - sensed
+    misses = turns.gyro - _sensed(turns, reference)
     largest = [MOST_BIAS, checks.ALLOWED_SCALE - 1, 0.02]  # rad/s, a share, and seconds
     for miss, gyro, change in zip(misses.T, turns.gyro.T, turns.rate_changes.T, strict=True):
         effects = np.c_[turns.spans, gyro, change] * largest

@@ -65,7 +65,8 @@ def check_scale(fitted: Calibration, standard_errors: np.ndarray) -> None:
 
 def refuse_scale(scale: np.ndarray) -> NoReturn:
     raise SystemExit(
-        f"error: the fitted scale {scale.round(3).tolist()} is far from 1; check the gyroscope's unit and range setting"
+        f"error: the fitted scale {scale.round(3).tolist()} is far from 1; "
+        "check the gyroscope's unit and range setting, and any --sample-rate"
     )
 
 

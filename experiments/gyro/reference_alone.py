@@ -1,14 +1,17 @@
 """Glitches and jumps in a reference, found without a gyroscope: its own median rate stands in for one."""
 
 import numpy as np
-from scipy.interpolate import CubicSpline
-from scipy.ndimage import median_filter
+from scipy.interpolate import CubicSpline, make_interp_spline
+from scipy.ndimage import binary_erosion, median_filter
 
 import jquat as jq
 from experiments.gyro.glitches import NEIGHBOURS, SMALLEST_GLITCH, stands_out
 from experiments.gyro.windows import stretch_of
 
 RATE_STEPS = NEIGHBOURS + 2  # A run of 4 glitches spoils 5 steps, which this many outvote.
+# In fast motion a true row misses the curve through the others by up to this many times the usual change of
+# turn from one step to the next. At 3, a tenth of the cuts of BROAD lose an end row. At 6, more glitches of 1° pass.
+MOST_CHANGES = 4
 # A step is a jump if both its neighbours' rates miss it by this angle, and by this many times the usual miss.
 SMALLEST_JUMP, JUMP_RATIO, NEARBY_STEPS = np.radians(5), 20, 101
 
@@ -21,9 +24,13 @@ def find_glitches(times: np.ndarray, attitudes: np.ndarray) -> np.ndarray:
     rates = np.pad(medians, ((RATE_STEPS // 2,) * 2, (0, 0)), mode="edge")
     path = jq.integrate(jq.identity(), rates, np.diff(times))
     suspect = stands_out(np.asarray(jq.relative(attitudes, path, frame="world")), np.zeros(len(times)))
-    # A median flattens the rate's peaks, so clear the suspects that lie on a curve through the other rows.
-    curve = CubicSpline(times[~suspect], jq.unflip(attitudes[~suspect]))
-    return suspect & ~np.asarray(jq.distance(curve(times), attitudes) <= SMALLEST_GLITCH)
+    # A median flattens the rate's peaks and lags at the ends, so clear the suspects that the other rows predict.
+    # A prediction is good for one step, so a run of suspects is cleared from its edges inwards.
+    while (edges := suspect & ~binary_erosion(suspect, border_value=1)).any():
+        if not (cleared := edges & _predicted(times, attitudes, ~suspect)).any():
+            break
+        suspect &= ~cleared
+    return suspect
 
 
 def check_continuous(times: np.ndarray, attitudes: np.ndarray) -> None:
@@ -40,6 +47,17 @@ def check_continuous(times: np.ndarray, attitudes: np.ndarray) -> None:
             f"error: the reference jumps, first near {jumps[0]:.2f} s; set its wrong rows to nan, "
             "or cut the file there if it was reset"
         )
+
+
+def _predicted(times: np.ndarray, attitudes: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Return which attitudes are as near to a curve through the `known` ones as the motion there allows."""
+    t, q = times[known], np.asarray(jq.unflip(jq.normalize(attitudes[known])))
+    # The cubic follows peaks, and the line amplifies less noise beyond an end.
+    curves = CubicSpline(t, q), make_interp_spline(t, q, k=1)
+    miss = np.min([jq.distance(curve(times), attitudes) for curve in curves], axis=0)
+    changes = np.linalg.norm(np.diff(_rates(t, q), axis=0), axis=1) * np.median(np.diff(times))
+    usual = np.interp(times, t[1:-1], median_filter(changes, NEIGHBOURS, mode="mirror"))
+    return miss <= np.maximum(MOST_CHANGES * usual, SMALLEST_GLITCH)
 
 
 def _rates(times: np.ndarray, attitudes: np.ndarray) -> np.ndarray:

@@ -4,12 +4,13 @@ What can't be read with certainty ends the run with one line: the file, the plac
 """
 
 import argparse
-from decimal import Decimal
+import math
 from pathlib import Path
 from typing import NamedTuple
 
-from .cells import Floats
-from .checks import check_overlap, check_rates
+from .cells import Floats, is_number
+from .checks import check_overlap, check_rates, check_sample_rate
+from .clocks import Timing
 from .columns import RATE, TIME
 from .logs import Log, read_imu, read_reference
 
@@ -28,7 +29,8 @@ class Recording(NamedTuple):
 def add_arguments(parser: argparse.ArgumentParser, *, imu: bool = True) -> None:
     """Add the flags for the files, their columns and their units; `imu=False` adds the reference's alone."""
     add = parser.add_argument_group("recording", "Columns and units are read from the header.").add_argument
-    names, stamps = "its columns, by name or by number from 1", "its stamps' unit (default: the header's, or s)"
+    names = "its columns, by name or by number from 1; TIME is - if it has none"
+    stamps = "its stamps' unit (default: the header's, or s)"
     if imu:
         add("--imu", type=Path, metavar="FILE", help="CSV of stamps and gyroscope rates")
         add("--imu-columns", nargs=4, metavar=("TIME", "X", "Y", "Z"), help=names)
@@ -38,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, imu: bool = True) -> None:
     add("--world-to-body", action="store_true", help="its quaternions go from the world to the body instead")
     add("--reference-columns", nargs=5, metavar=("TIME", "W", "X", "Y", "Z"), help=names)
     add("--reference-time-unit", choices=TIME.sizes, help=stamps)
+    add("--sample-rate", type=_hertz, metavar="HZ", help="of a file whose time is a counter, or is absent")
 
 
 def load(args: argparse.Namespace) -> Recording | None:
@@ -46,8 +49,10 @@ def load(args: argparse.Namespace) -> Recording | None:
         return None
     if args.imu is None or args.reference is None:
         raise SystemExit("error: --imu and --reference go together; give both files, or neither")
-    imu = read_imu(args.imu, args.imu_columns, args.imu_time_unit, args.gyro_unit)
-    reference = _reference(args, imu.origin)
+    timing = Timing(args.imu_time_unit, "--imu-time-unit", args.sample_rate)
+    imu = read_imu(args.imu, args.imu_columns, timing, args.gyro_unit)
+    reference = _reference(args, imu)
+    check_sample_rate(args.sample_rate, imu, reference)
     check_overlap(imu, reference)
     check_rates(imu, reference)
     return Recording(imu.times, imu.values, reference.times, reference.values)
@@ -58,9 +63,17 @@ def load_reference(args: argparse.Namespace) -> tuple[Floats, Floats]:
     if args.reference is None:
         raise SystemExit("error: no attitudes to read; give --reference FILE")
     reference = _reference(args)
+    check_sample_rate(args.sample_rate, reference)
     return reference.times, reference.values
 
 
-def _reference(args: argparse.Namespace, origin: Decimal | None = None) -> Log:
-    log = read_reference(args.reference, args.reference_columns, args.reference_time_unit, origin)
+def _hertz(text: str) -> float:
+    if not (is_number(text) and 0 < float(text) < math.inf):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+    return float(text)
+
+
+def _reference(args: argparse.Namespace, beside: Log | None = None) -> Log:
+    timing = Timing(args.reference_time_unit, "--reference-time-unit", args.sample_rate)
+    log = read_reference(args.reference, args.reference_columns, timing, beside)
     return log._replace(values=log.values * [1, -1, -1, -1]) if args.world_to_body else log

@@ -10,7 +10,18 @@ from .logs import Log
 WINDOW = 0.05  # seconds: long enough to average the reference's noise, too short for half a turn
 RATE_TOLERANCE = 2.0  # a factor: above any gyroscope's scale error, far below any change of unit
 MOST_BIAS = 0.2  # rad/s: speeds this close agree, since at rest they are only bias and noise
-TIME_FLAGS = "--imu-time-unit and --reference-time-unit"
+CLOCK_TOLERANCE = 0.02  # a share: a sensor's oscillator may be this far from its nominal rate
+
+
+def check_sample_rate(sample_rate: float | None, *logs: Log) -> None:
+    """Refuse a sample rate that no file needs and that the stamps contradict, since it would be ignored."""
+    if sample_rate and all(abs(log.step * sample_rate - 1) > CLOCK_TOLERANCE for log in logs):
+        rates = " and ".join(f"{1 / log.step:.4g}" for log in logs)
+        with blaming(*(log.path for log in logs)):
+            raise Unreadable(
+                f"the stamps give {rates} Hz, not {sample_rate:g}; leave out --sample-rate, "
+                "or give - as TIME among the columns to ignore the stamps"
+            )
 
 
 def check_overlap(imu: Log, reference: Log) -> None:
@@ -23,7 +34,7 @@ def check_overlap(imu: Log, reference: Log) -> None:
         with blaming(imu.path, reference.path):
             raise Unreadable(
                 f"they don't overlap in time, with two attitudes or more ({first}, and {second}); "
-                f"give files of one recording on one clock, or set {TIME_FLAGS}"
+                f"give files of one recording on one clock, or set {time_flags(imu, reference)}"
             )
 
 
@@ -40,9 +51,14 @@ def check_rates(imu: Log, reference: Log) -> None:
     if agree(gyro * RATE.sizes["deg/s"], truth):
         remedy = "the rates look like degrees per second, so give --gyro-unit deg/s"
     else:
-        remedy = f"check --gyro-unit, {TIME_FLAGS}, and that the body turns"
+        remedy = f"check --gyro-unit, {time_flags(imu, reference)}, and that the body turns"
     with blaming(imu.path, reference.path):
         raise Unreadable(f"columns {imu.labels} turn at {gyro:.3g} rad/s, the reference at {truth:.3g}; {remedy}")
+
+
+def time_flags(*logs: Log) -> str:
+    stamped = all(log.clock.kind == "stamps" for log in logs)
+    return "--imu-time-unit and --reference-time-unit" if stamped else "--sample-rate"
 
 
 def agree(a: float, b: float) -> bool:

@@ -68,14 +68,24 @@ def is_euroc(labels: Sequence[str]) -> bool:
     return stamp == "timestamp" and all(re.fullmatch("(q rs|w rs s) [wxyz]", name) for name in values)
 
 
+def is_counter(label: str) -> bool:
+    """Return whether a label says that its column counts samples."""
+    name, unit = name_and_unit(label)
+    return not TIME.named(unit) and any(re.fullmatch(COUNTER, text) for text in (name, unit))
+
+
 class Layout(NamedTuple):
-    """The columns wanted from a file: the stamps, then one for each axis."""
+    """The columns wanted from a file: the time, if it has one, then one for each axis."""
 
     quantity: str
     axes: str
-    stems: Sequence[str]  # patterns for what comes before the axis, the most telling first
+    spellings: Sequence[str]  # patterns with {} for the axis, the most telling first
     flag: str
     names: Sequence[str] | None = None  # given with `flag`, in place of the usual spellings
+
+    def named(self, names: Sequence[str] | None) -> "Layout":
+        """Return the layout with the columns that its flag gives, if any."""
+        return self._replace(names=names[1:] if names and names[0] == NO_TIME else names)
 
     def positions(self) -> list[int] | None:
         """Return the positions of the wanted columns, if the flag gives them all as numbers."""
@@ -100,13 +110,19 @@ class Layout(NamedTuple):
                 matching(name, whole) or matching(name, indexed) or matching(name, bare)
                 for name in map(words, self.names)
             ]
-        spelled = [[matching(f"(field )?({stem}) ?{axis}", bare) for axis in self.axes] for stem in self.stems]
-        return [matching(STAMP, bare), *max(spelled, key=lambda found: sum(map(bool, found)))]
+        spelled = [
+            [matching(f"(field )?{spelling.format(axis)}( axis)?", bare) for axis in self.axes]
+            for spelling in self.spellings
+        ]
+        time = matching(STAMP, bare) or matching(COUNTER, bare)
+        return [time, *max(spelled, key=lambda found: sum(map(bool, found)))]
 
     def locate(self, labels: Sequence[str]) -> list[int]:
         """Return the position of each wanted column."""
         roles = self.names or ["time", *(f"{self.quantity} {axis}" for axis in self.axes)]
         found = self.candidates(labels)
+        if not self.names and not found[0]:  # no time, which a sample rate can stand in for
+            roles, found = roles[1:], found[1:]
         for role, positions in zip(roles, found, strict=True):
             if len(positions) != 1:
                 problem = "several columns" if positions else "no column"
@@ -123,16 +139,26 @@ class Layout(NamedTuple):
 
 
 STAMP = r"t|ts|times?|(time ?)?stamps?|seconds|(elapsed|sample) time"
+COUNTER = r"((packet|sample|frame) ?)?(counter|count|index|number)|samples?|frames?"
+NO_TIME = "-"  # in place of the time's column in a flag
 GYRO = Layout(
     "gyro",
     "xyz",
-    [r"gyr|gyro|gyroscope|w|w rs s|omega|ω|ang(ular)? ?(vel|velocity|rate)", "g"],
+    [
+        r"(gyr|gyro|gyroscope|w|w rs s|omega|ω|ang(ular)? ?(vel|velocity|rate)) ?{}",
+        r"{}( axis)? ?(gyr|gyro|gyroscope)",
+        r"g ?{}",
+    ],
     "--imu-columns",
 )
 # q0 to q3 are left out on purpose: they don't say where the scalar is.
 ATTITUDE = Layout(
     "quaternion",
     "wxyz",
-    [r"q|q rs|quat|quaternion|orientation|attitude|rot|rotation", ""],
+    [
+        r"(q|q rs|quat|quaternion|orientation|attitude|rot|rotation) ?{}",
+        r"{} ?(quat|quaternion|element|component)",
+        r"{}",
+    ],
     "--reference-columns",
 )

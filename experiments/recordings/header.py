@@ -45,7 +45,7 @@ def by_name(lines: Sequence[str], layout: Layout) -> Header:
     names, *below = (split(line, separator) for line in lines[index : index + 2])
     labels = trimmed(names)
     wanted = layout.locate(labels)
-    if below and not any(re.match(r"[-+.,]*\d", cell) for cell in below[0]):  # a second row of the header
+    if below and is_text(below[0]):  # a second row of the header
         return Header(index + 2, separator, with_units(labels, below[0]), wanted)
     return Header(index + 1, separator, labels, wanted)
 
@@ -66,6 +66,12 @@ def by_position(lines: Sequence[str], layout: Layout, wanted: list[int]) -> Head
             names = ["" if is_unit(cell) else cell for cell in cells] + [""] * len(sample)
             labels = with_units([f"{a} {b}".strip() for a, b in zip(labels, names, strict=False)], cells)
     return Header(index, separator, [label or str(i) for i, label in enumerate(labels, 1)], wanted)
+
+
+def is_text(cells: list[str]) -> bool:
+    """Return whether a row has words and no number. One that is all missing values is a lost sample."""
+    lost = all(is_missing(cell) or is_number(cell) for cell in cells)
+    return not lost and not any(re.match(r"[-+.,]*\d", cell) for cell in cells)
 
 
 def is_sample(cells: list[str], wanted: list[int]) -> bool:

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cells import Floats, Rows
-from .columns import ATTITUDE, GYRO, RATE, TIME, Layout, is_euroc, stated_unit
+from .clocks import Clock, Timing, find_clock, samples_by_counter, samples_by_row
+from .columns import ATTITUDE, GYRO, RATE, TIME, Layout, stated_unit
 from .errors import Unreadable, blaming
 from .table import read_blocks
 
@@ -23,9 +24,14 @@ class Log(NamedTuple):
     path: Path
     labels: list[str]  # of the values' columns
     rows: Rows
+    clock: Clock
     origin: Decimal  # the stamp, in seconds, at which `times` is zero
     times: Floats
     values: Floats
+
+    @property
+    def step(self) -> float:
+        return float(np.median(np.diff(self.times)))
 
     def refuse(self, where: NDArray[np.bool_], problem: str) -> None:
         """Raise for the first row that `where` marks, if there is one."""
@@ -33,10 +39,10 @@ class Log(NamedTuple):
             raise Unreadable(f"row {self.rows[where][0]}: {problem}")
 
 
-def read_imu(path: Path, names: Sequence[str] | None, time_unit: str | None, rate_unit: str | None) -> Log:
+def read_imu(path: Path, names: Sequence[str] | None, timing: Timing, rate_unit: str | None) -> Log:
     """Return a log of rates (N, 3) in rad/s."""
     with blaming(path):
-        log = read_log(path, GYRO._replace(names=names), time_unit, "--imu-time-unit")
+        log = read_log(path, GYRO.named(names), timing)
         for label, rates in zip(log.labels, log.values.T, strict=True):
             log.refuse(np.isnan(rates), f"column {label!r} has no rate; fill it in or delete the row")
         units = [rate_unit or stated_unit(label, RATE, "--gyro-unit") for label in log.labels]
@@ -45,12 +51,10 @@ def read_imu(path: Path, names: Sequence[str] | None, time_unit: str | None, rat
         return log._replace(values=log.values * RATE.sizes[units[0] or "rad/s"])
 
 
-def read_reference(
-    path: Path, names: Sequence[str] | None, time_unit: str | None, origin: Decimal | None = None
-) -> Log:
+def read_reference(path: Path, names: Sequence[str] | None, timing: Timing, beside: Log | None = None) -> Log:
     """Return a log of quaternions (M, 4), with NaN rows where tracking was lost."""
     with blaming(path):
-        log = read_log(path, ATTITUDE._replace(names=names), time_unit, "--reference-time-unit", origin)
+        log = read_log(path, ATTITUDE.named(names), timing, beside)
         lost = np.isnan(log.values).all(axis=1)
         unit_length = np.abs(np.hypot.reduce(log.values, axis=1) - 1) <= NORM_TOLERANCE
         log.refuse(
@@ -62,37 +66,39 @@ def read_reference(
         return log
 
 
-def read_log(path: Path, layout: Layout, unit: str | None, unit_flag: str, origin: Decimal | None = None) -> Log:
-    """Read a file, with times counted from `origin`, or else from its own first stamp."""
+def read_log(path: Path, layout: Layout, timing: Timing, beside: Log | None = None) -> Log:
+    """Read a file. Its times start at zero, or count from the origin of `beside` if that has the same clock."""
     parts: list[tuple[Rows, Floats, Floats]] = []
     for block in read_blocks(path, layout):
         numbers = block.numbers()
+        ticks, values = np.hsplit(numbers, [-len(layout.axes)])
         block.refuse(np.isinf(numbers), "is not finite; correct it or delete the row")
-        block.refuse(np.isnan(numbers[:, :1]), "is not a stamp; fill it in or delete the row")
-        unit = unit or stated_unit(block.labels[0], TIME, unit_flag)
-        if not unit and not parts and is_euroc(block.labels) and not np.any(numbers[:, 0] % 1):
-            unit = "ns"  # Stamps with a fraction have been converted to seconds.
-        # A float64 holds 16 digits and a nanosecond stamp has 19, so subtract in decimal, then round.
-        tick = Decimal(str(TIME.sizes[unit or "s"]))
-        stamps = [Decimal(cell) * tick for cell in block.cells[:, 0]]
-        origin = stamps[0] if origin is None else origin
-        times = np.array([float(stamp - origin) for stamp in stamps])
-        parts.append((block.rows, times, numbers[:, 1:]))
-    if origin is None or not parts:
+        block.refuse(np.isnan(ticks), "is not a stamp; fill it in or delete the row")
+        if not parts:
+            clock = find_clock(block.labels, ticks, layout, timing)
+            origin = beside.origin if beside and beside.clock.kind == clock.kind else None
+        if clock.kind == "stamps":
+            origin, ticks = clock.since(origin, block.cells[:, 0])
+        parts.append((block.rows, ticks.ravel(), values))
+    if not parts:
         raise Unreadable(TOO_SHORT)
     rows, times, values = map(np.concatenate, zip(*parts, strict=True))
-    log = Log(path, block.labels[1:], rows, origin, times, values)
+    if clock.kind != "stamps":
+        samples = samples_by_counter(times) if clock.kind == "counter" else samples_by_row(rows)
+        origin, times = clock.since(origin, samples)
+    assert origin is not None
+    log = Log(path, block.labels[-len(layout.axes) :], rows, clock, origin, times, values)
     log.refuse(np.diff(times, prepend=-np.inf) < 0, "the stamp is out of order; sort the rows by time")
     log = without_repeats(log)
     if len(log.times) < 2:
         raise Unreadable(TOO_SHORT)
 
-    step = np.median(np.diff(log.times))
-    may_be_sparse = unit and layout.quantity != GYRO.quantity  # keyframes can be; a gyroscope never is
-    if step < SHORTEST_STEP or (step >= LONGEST_STEP and not may_be_sparse):
+    may_be_sparse = clock.unit and layout.quantity != GYRO.quantity  # keyframes can be; a gyroscope never is
+    if clock.kind == "stamps" and (log.step < SHORTEST_STEP or (log.step >= LONGEST_STEP and not may_be_sparse)):
         raise Unreadable(
-            f"column {block.labels[0]!r}, read in {unit or 's'}, has an unlikely {step:.6g} s between rows; "
-            f"give its unit with {unit_flag}: {' or '.join(TIME.sizes)}"
+            f"column {block.labels[0]!r}, read in {clock.unit or 's'}, has an unlikely {log.step:.6g} s between rows; "
+            f"give its unit with {timing.unit_flag}: {' or '.join(TIME.sizes)}, "
+            "or --sample-rate HZ if it counts samples"
         )
     return log
 

@@ -129,6 +129,8 @@ def test_any_way_of_saving_gives_the_same_numbers(load, save, headers, stamps):
             "ts,QuatW,QuatX,QuatY,QuatZ",
         ),
         ("%time," + ",".join(f"field.angular_velocity.{axis}" for axis in "xyz"), "stamp,q.w,q.x,q.y,q.z"),
+        ("t,xgyro,ygyro,zgyro", "Timestamp (s),W Element,X Element,Y Element,Z Element"),
+        ("t,Gyro X-axis,Gyro Y-axis,Gyro Z-axis", "t,w_quat,x_quat,y_quat,z_quat"),
     ],
 )
 def test_common_spellings(load, imu, reference):
@@ -223,6 +225,81 @@ def test_a_repeated_stamp_keeps_its_first_whole_sample(load):
     imu = imu_csv().replace("\n0.31,", "\n0.3,9,9,9\n0.31,")
     reference = reference_csv().replace("\n0.3,", "\n0.3,,,,\n0.3,").replace("\n0.41,", "\n0.4,0,1,0,0\n0.41,")
     assert_is_the_motion(load(imu=imu, reference=reference))
+
+
+COUNTS = np.arange(60)
+RATE = "--sample-rate", 100
+
+
+def counted(label, counts, rows=slice(None)):
+    """Return both files with another time column, or with none if `label` is None."""
+    files = {
+        "imu": csv(PLAIN[0].replace("t_s", label or ""), counts[rows], GYRO[rows]),
+        "reference": csv(PLAIN[1].replace("t_s", label or ""), counts[rows], ATTITUDES[rows]),
+    }
+    return files if label else {name: each_row(lambda row: row[1:])(text) for name, text in files.items()}
+
+
+@pytest.mark.parametrize(
+    ("label", "counts"),
+    [
+        ("Counter", 2552 + COUNTS),
+        ("PacketCounter", (65500 + COUNTS) % 2**16),
+        ("Frame", (250 + COUNTS) % 2**8),
+        ("Sample number", 7 + 4 * COUNTS),
+        ("Time (samples)", COUNTS),
+        ("time", 1 + COUNTS),
+        (None, COUNTS),
+    ],
+)
+def test_a_counter_or_no_time_is_read_with_the_sample_rate(load, label, counts):
+    files = counted(label, counts)
+    assert "--sample-rate HZ" in refusal(load, **files)
+    assert_is_the_motion(load(*RATE, **files))
+    for name in files:  # Beside a file with stamps, it starts when that one does.
+        assert_is_the_motion(load(*RATE, **{name: files[name]}))
+
+
+@pytest.mark.parametrize("way", SAVED)
+@pytest.mark.parametrize("label", ["Counter", None])
+def test_any_way_of_saving_without_stamps(load, way, label):
+    files = {name: SAVED[way](text) for name, text in counted(label, 2552 + COUNTS).items()}
+    assert_is_the_motion(load(*RATE, **files))
+
+
+def test_a_counter_shows_lost_samples_and_a_late_start(load):
+    rows = np.r_[5:20, 30:60]
+    files = counted("Counter", COUNTS) | {"reference": counted("Counter", COUNTS, rows)["reference"]}
+    assert_allclose(load(*RATE, **files).reference_times, TIMES[rows], rtol=1e-15)
+
+
+def test_stamps_come_before_a_counter(load):
+    assert_is_the_motion(load(imu=imu_csv("t,gx,gy,gz,counter", values=np.c_[GYRO, COUNTS])))
+    assert_is_the_motion(load("--imu-time-unit", "ms", imu=imu_csv("counter,gx,gy,gz", 10 * COUNTS)))
+
+
+def test_a_dash_stands_for_no_time_column(load):
+    bare = counted(None, COUNTS)["imu"].split("\n", 1)[1]
+    assert_is_the_motion(load(*RATE, "--imu-columns", "-", 1, 2, 3, imu=bare))
+    rounded = imu_csv(stamps=TIMES.round(1))
+    assert_is_the_motion(load(*RATE, "--imu-columns", "-", "gyr_x", "gyr_y", "gyr_z", imu=rounded))
+
+
+def test_without_a_time_column_a_lost_row_keeps_its_place(load):
+    files = counted(None, COUNTS)
+    recording = load(*RATE, reference=with_row(files["reference"], 2, "nan,nan,nan,nan"))
+    assert_array_equal(recording.attitudes, [[np.nan] * 4, *ATTITUDES[1:]])
+    assert "row 40 is empty" in refusal(load, *RATE, reference=with_row(files["reference"], 40, ",,,"))
+
+
+def test_a_doubtful_counter_or_sample_rate_is_refused(load, capsys):
+    assert "row 42: the stamp is out of order" in refusal(load, *RATE, **counted("Counter", COUNTS % 40))
+    assert "--sample-rate, and" in refusal(load, "--sample-rate", 10, **counted("Counter", COUNTS))
+    assert "the stamps give 100 and 100 Hz, not 50" in refusal(load, "--sample-rate", 50)
+    for rate in 0, -50, "nan", "inf", "50Hz":
+        with pytest.raises(SystemExit):
+            parse("--sample-rate", rate)
+        assert "is not a positive number" in capsys.readouterr().err
 
 
 def test_a_recording_at_rest_is_read(load):
