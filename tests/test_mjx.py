@@ -99,6 +99,25 @@ def test_the_patch_holds_in_a_jitted_function_and_nowhere_else():
     assert slope() == 0
 
 
+def test_the_users_own_axis_and_angle_are_unchanged():
+    axis, angle = jq.mju.patch_mjx(lambda q: MATH.quat_to_axis_angle(q))(jq.from_rotvec([0, 0.3, 0]))
+    assert_close(np.r_[axis, angle], [0, 1, 0, 0.3], atol=1e-12)
+
+
+@pytest.mark.parametrize("transform", [lambda f: f, jax.jit])
+def test_rules_that_run_after_the_call_are_patched_too(transform):
+    turned = transform(lambda v: MATH.quat_integrate(jnp.eye(4)[0], v, 1.0)[1:])
+    reverse, forward = jax.custom_vjp(lambda v: turned(v)), jax.custom_jvp(lambda v: turned(v))
+    reverse.defvjp(lambda v: (turned(v), v), lambda v, cotangent: (cotangent @ jax.jacfwd(turned)(v),))
+    forward.defjvp(lambda primals, tangents: jax.jvp(turned, primals, tangents))
+    for function in reverse, forward:
+        for patch, slope in (jq.mju.patch_mjx, 0.5), (lambda f: f, 0):
+            step = patch(function)
+            scanned = lambda v: jax.lax.scan(lambda v, _: (step(v), None), v, length=1)[0]  # noqa: B023, E731
+            for f in step, scanned:
+                assert_close(jax.jacrev(transform(f))(jnp.zeros(3)), slope * np.eye(3))
+
+
 def test_only_a_function_is_patched():
     with pytest.raises(TypeError, match="patch_mjx: f must be a function"):
         jq.mju.patch_mjx(3)
@@ -119,4 +138,5 @@ def test_mjx_uses_the_helpers_as_the_patch_assumes():
         name: text.split("quat_to_axis_angle(")[1:] for name, text in texts.items() if "quat_to_axis_angle" in text
     }
     assert {name: len(uses) for name, uses in users.items()} == {"constraint": 1, "smooth": 1}
+    assert {module.rpartition(".")[2] for module in _mjx.MULTIPLYING} == set(users)
     assert all("axis * angle" in uses[0][:400] for uses in users.values())

@@ -1,12 +1,11 @@
 """Linear algebra on whole arrays, for the solvers."""
 
-from collections.abc import Callable
 from functools import partial
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._base.rules import custom_jvp
 from jquat._base.vectors import total
 
 dot = partial(jnp.matmul, precision="highest")
@@ -41,25 +40,12 @@ def apply(matrix: Array, vector: Array) -> Array:
     return small_product(matrix, vector[..., None])[..., 0]
 
 
-def trust_region(matrix: Array, residuals: Array, radius: Array, eps: float) -> Callable[[Array], Array]:
-    """Return the map from r to the damped solution of r + matrix δ = 0. For `residuals`, |δ| is at most `radius`."""
-    left, singular, right = jnp.linalg.svd(jnp.nan_to_num(matrix), full_matrices=False)
-    singular = jnp.where(singular > 2 * eps * singular[0], singular, 0)
-
-    def solved(residuals: Array, damping: Array) -> Array:
-        return -singular * dot(residuals, left) / (or_one(singular) ** 2 + damping)
-
-    def improve(_: Array, damping: Array) -> Array:  # Newton's method on 1 / |δ|, which is nearly linear in the damping
-        step = solved(residuals, damping)
-        length = jnp.sqrt(square := dot(step, step))
-        rate = dot(step, step / (or_one(singular) ** 2 + damping)) / or_one(square)
-        return jnp.where(length > radius, damping + (length / radius - 1) / rate, damping)
-
-    damping = jax.lax.fori_loop(0, 8, improve, jnp.zeros_like(radius * singular[0]))
-    return lambda residuals: dot(solved(residuals, damping), right)
+def triangular(matrix: Array) -> Array:
+    """Return the R of a QR factorisation. On a GPU, a tall matrix's SVD would hold a square of its rows."""
+    return jnp.triu(jnp.linalg.qr(matrix, mode="raw")[0].T[: matrix.shape[1]])
 
 
-@jax.custom_jvp
+@custom_jvp
 def pseudoinverse(symmetric: Array, cutoff: Array) -> Array:
     """Return `jnp.linalg.pinv`, whose own derivative fails for a `cutoff` that is traced."""
     return jnp.linalg.pinv(symmetric, rtol=cutoff, hermitian=True)

@@ -7,6 +7,7 @@ from typing import Any
 import jax
 
 from jquat._base.recomputing import kept
+from jquat._base.rules import custom_jvp
 
 Function = Callable[..., Any]
 
@@ -17,9 +18,10 @@ def implicit(solver: Function, residual: Function, newton_step: Function) -> Fun
     `solver(*args)` finds x. `newton_step(x, r, *args)` is the change of x that cancels a small residual r:
     -J⁻¹ r, for the residual's Jacobian J in x. Higher derivatives differentiate it, so J must be exact at every root.
     """
-    solved = jax.custom_jvp(solver)
+    solved = custom_jvp(solver)
 
     @solved.defjvp
+    @jax.default_matmul_precision("highest")
     def _(args: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Any, Any]:
         x = kept(solved(*args))
         _, change = jax.jvp(partial(residual, x), args, tangents)

@@ -10,6 +10,7 @@ from jax.custom_derivatives import SymbolicZero
 
 from jquat._base.broadcasting import broadcast_together, with_rank
 from jquat._base.masking import batched_together, enter, leave
+from jquat._base.rules import custom_jvp
 from jquat._base.vectors import total
 
 Tree = TypeVar("Tree")
@@ -52,7 +53,7 @@ def nan_safe(kernel: Callable[[*Args], Tree]) -> Callable[[*Args], Tree]:
 
         return jax.jvp(masked, [{i: leaves[i] for i in moving}], [moving])
 
-    safe: Any = jax.custom_jvp(broadcasting)
+    safe: Any = custom_jvp(broadcasting)
     safe.defjvp(jvp, symbolic_zeros=True)
     return safe
 
@@ -66,14 +67,6 @@ def invalidated(valid: Array, results: Tree, *causes: Any) -> Tree:
     dtype = jnp.result_type(*jax.tree.leaves(results))
     link = total([jnp.zeros((), dtype), *(_as_zero(cause).astype(dtype) for cause in jax.tree.leaves(causes))])
     return _linked(valid, results, jnp.where(valid, 0, link))
-
-
-def invalidated_whole(valid: Array, function: Callable[[Any], Tree], arguments: Any) -> Tree:
-    """Return `function(arguments)`, which is all one item, or NaN. Under `vmap` it spoils no other item's gradient."""
-    floats, restored = _floats(arguments)
-    results = function(restored([jnp.where(valid, x, jax.lax.stop_gradient(x)) for x in floats]))
-    causes = [_total(x, like=valid) for x in floats]
-    return jax.tree.map(lambda result: invalidated(valid, result, causes), results)
 
 
 def derivable_if(known: Array, function: Callable[[Any], Tree], arguments: Any) -> Tree:
@@ -90,7 +83,7 @@ def underivable(values: Tree, causes: Sequence[Array], unless: Array | bool = Fa
     return jax.tree.map(lambda value: _with_nan_slope(known, value, link), values)
 
 
-@jax.custom_jvp
+@custom_jvp
 def _nan_slope(known: Array, zero: Array) -> Array:
     return zero
 
@@ -112,7 +105,7 @@ def _linked(valid: Array, results: Any, link: Array) -> Any:
     return nan_unless(valid, jax.tree.map(lambda result: result + link * link, results))
 
 
-@jax.custom_jvp
+@custom_jvp
 def _as_zero(x: Array) -> Array:
     """Return zeros with the derivatives of `x`, which then need not be computed."""
     return batched_together([jnp.zeros_like(x), x])[0]

@@ -1,10 +1,10 @@
 """Lengths and directions. An invalid vector becomes NaN here, in arithmetic that a kernel needs anyway."""
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.reciprocals import inverse_root
+from jquat._base.rules import custom_jvp
 from jquat._base.vectors import Vector, basis, dot, largest, where
 
 
@@ -20,7 +20,7 @@ def has_reciprocal(x: Array) -> Array:
     return (x >= tiny) & (x <= 1 / tiny)
 
 
-@jax.custom_jvp
+@custom_jvp
 def inverse_length(v: Vector) -> Array:
     """Return 1 / |v|, or NaN if `v` is zero, not finite or out of range."""
     square = dot(v, v)

@@ -8,13 +8,15 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._base.rules import custom_jvp
+
 
 def inverse_root(x: Array) -> Array:
     """Return 1 / √x, for an x whose reciprocal is in range. This form vectorises, and `rsqrt` does not."""
     return jnp.sqrt(1 / x)
 
 
-@jax.custom_jvp
+@custom_jvp
 def reciprocal(x: Array) -> Array:
     """Return 1 / x, whose derivatives only multiply."""
     return 1 / x
@@ -27,7 +29,7 @@ def rough_inverse(x: Array) -> Array:
     return jax.lax.bitcast_convert_type(negated_exponent, x.dtype)
 
 
-@jax.custom_jvp
+@custom_jvp
 def fused_inverse(x: Array) -> Array:
     """Return 1 / x to rounding and with no division, for an x that is far from underflow and overflow."""
     inverse = rough_inverse(x)
@@ -36,7 +38,7 @@ def fused_inverse(x: Array) -> Array:
     return inverse
 
 
-@jax.custom_jvp
+@custom_jvp
 def fused_inverse_root(x: Array) -> Array:
     """Return 1 / √x to rounding and with no root, for an x from 3 to 20."""
     root = 0.679 + x * (0.00138 * x - 0.0498)  # within 7 %, and each step cubes the error

@@ -22,3 +22,8 @@ def minus_multiple(x: Array, whole: Array, step: Array) -> Array:
     for count in whole - few, few:
         x = x - count * coarse - count * (step - coarse)
     return x
+
+
+def of_cost(eps: float, cost: Array, terms: Array) -> Array:
+    """Return a cost's rounding: that of its own sum, and of its `terms`, each a number times the slope in it."""
+    return eps * (4 * jnp.abs(cost) + jnp.abs(terms).sum())

@@ -15,11 +15,12 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.reciprocals import inverse_root
+from jquat._base.rules import custom_jvp
 
 _WINDOW = 2.5  # just over (π/2)²: the series of cos √s reaches a half turn
 
 
-@partial(jax.custom_jvp, nondiff_argnums=(1,))
+@partial(custom_jvp, nondiff_argnums=(1,))
 def cos_sqrt(s: Array, order: int) -> tuple[Array, ...]:
     """Return cos √s and its derivatives in s, up to `order` ≥ 1. The first is -sin √s / (2 √s)."""
     near = s < _WINDOW
@@ -48,7 +49,7 @@ def _cos_sqrt_jvp(order: int, primals: tuple[Array], tangents: tuple[Array]) -> 
     return family[:-1], tuple(derivative * tangents[0] for derivative in family[1:])
 
 
-@partial(jax.custom_jvp, nondiff_argnums=(1,))
+@partial(custom_jvp, nondiff_argnums=(1,))
 def angle_over_sin(y: Array, order: int) -> Array:
     """Return a derivative of φ / sin φ in y = 1 - cos φ, for y from 0 to 1."""
     return _polynomial(_angle_over_sin_term, order, 1.0, y)
@@ -74,7 +75,7 @@ def log1p_ratio(z: Array) -> Array:
     return jnp.where(z < 2, (1 - w) * _atanh_ratio(w * w, 0), jnp.log1p(far) / far)
 
 
-@partial(jax.custom_jvp, nondiff_argnums=(1,))
+@partial(custom_jvp, nondiff_argnums=(1,))
 def _atanh_ratio(square: Array, order: int) -> Array:
     return _polynomial(_atanh_ratio_term, order, 0.25, square)
 

@@ -2,12 +2,13 @@
 
 A cache that is keyed on the function would freeze what it closes over, and would miss each new lambda. So the function
 is traced at every call. The arrays that it closes over become arguments, and the operations that it does are the key.
+Another's derivative rule cannot be compared, so it equals only itself, as it does in `lax.scan`.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from functools import lru_cache, wraps
+from typing import Any, TypeVar, cast
 
 import jax
 import jax.numpy as jnp
@@ -15,22 +16,21 @@ import numpy as np
 from jax.core import eval_jaxpr
 from jax.extend.core import ClosedJaxpr, Jaxpr, Literal
 
-_PACKAGE = str(Path(__file__).parents[1])
+from jquat._base.rules import MARK
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_REMEMBERED = 32  # compiled programs. A large one holds a thousand memory maps, and Linux allows 65,530
 
 
 class _Program:
     """A jaxpr, which equals any other that does the same."""
 
     def __init__(self, jaxpr: Jaxpr, results: Any) -> None:
-        self.jaxpr, self.results = jaxpr, results
-        custom: list[Any] = []
-        self.key: tuple[Any, ...] = results, _key(jaxpr, custom)
-        if custom:  # The user's custom derivatives are new objects in each trace, so compare what they do.
-            self.backward = _backward_pass(jaxpr)  # kept, as the key holds its constants' identities
-            self.key += (_key(self.backward, []),)
+        self.jaxpr, self.results, self.key = jaxpr, results, (results, _key(jaxpr))
+        self.hash = hash(self.key)
 
     def __hash__(self) -> int:
-        return hash(self.key)
+        return self.hash
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Program) and self.key == other.key
@@ -61,35 +61,46 @@ class Traced:
 
 def scalars_as_arrays(args: Any) -> Any:
     """Return `args` with an array for each float, which would else be a part of the program."""
-    return jax.tree.map(lambda x: jnp.asarray(x) if _is_float(x) and np.ndim(x) == 0 else x, args)
+
+    def is_float(x: Any) -> bool:
+        return isinstance(x, float | np.floating) or (isinstance(x, np.ndarray) and x.dtype.kind == "f" and not x.ndim)
+
+    return jax.tree.map(lambda x: jnp.asarray(x) if is_float(x) else x, args)
 
 
+@jax.default_matmul_precision("highest")  # a GPU's default keeps three digits
 def traced(function: Callable[..., Any], *args: Any) -> Traced:
     """Return `function` as it is now."""
     closed, shapes = jax.make_jaxpr(lambda *args: function(*args), return_shape=True)(*args)  # JAX caches by function
+    if any(isinstance(constant, jax.Ref) for constant in closed.consts):
+        raise TypeError("a callback uses a jax.Ref, but runs many times, in no order. Close over its value, ref[...]")
     jaxpr = closed.jaxpr.replace(constvars=[], invars=[*closed.jaxpr.constvars, *closed.jaxpr.invars])
     return Traced(list(closed.consts), _Program(jaxpr, jax.tree.structure(shapes)))
 
 
-def _backward_pass(jaxpr: Jaxpr) -> Any:
-    def pulled_back(*args: Any) -> Any:
-        results, pull_back = jax.vjp(lambda *args: list(filter(_is_float, eval_jaxpr(jaxpr, [], *args))), *args)
-        return pull_back(results)
+def remembered(*static: int) -> Callable[[Function], Function]:
+    """Like `jit`, for a function that takes a `Traced`. JAX's own cache would keep each callback's program for good."""
 
-    try:
-        return jax.make_jaxpr(pulled_back)(*(variable.aval for variable in jaxpr.invars))
-    except (TypeError, ValueError, NotImplementedError):  # as for a while loop; the program then equals no other
-        return object()
+    def decorate(function: Function) -> Function:
+        @wraps(function)
+        def call(*args: Any) -> Any:
+            leaves = jax.tree.leaves(args, lambda x: isinstance(x, Traced))
+            return _jitted(function, static, tuple(x.program for x in leaves if isinstance(x, Traced)))(*args)
+
+        return cast(Function, call)
+
+    return decorate
 
 
-def _is_float(x: Any) -> bool:
-    return isinstance(x, float) or (hasattr(x, "dtype") and jnp.issubdtype(x.dtype, jnp.floating))
+@lru_cache(_REMEMBERED)
+def _jitted(function: Callable[..., Any], static: tuple[int, ...], _: Any) -> Any:
+    return jax.jit(jax.default_matmul_precision("highest")(function), static_argnums=static)
 
 
-def _key(value: Any, rules: list[Any]) -> Any:
-    """Return something hashable that describes a jaxpr or a parameter. Others' custom derivatives go to `rules`."""
+def _key(value: Any) -> Any:
+    """Return something hashable that describes a jaxpr or a parameter."""
     if type(value) in (tuple, list):
-        return tuple(_key(item, rules) for item in value)
+        return tuple(map(_key, value))
     if not isinstance(value, Jaxpr | ClosedJaxpr):
         return value
     jaxpr, constants = (value.jaxpr, value.consts) if isinstance(value, ClosedJaxpr) else (value, [])
@@ -102,9 +113,8 @@ def _key(value: Any, rules: list[Any]) -> Any:
     for equation in jaxpr.eqns:
         params = equation.params
         if equation.primitive.name in ("custom_jvp_call", "custom_vjp_call"):
-            params = {"call_jaxpr": params["call_jaxpr"]}
-            if not (params["call_jaxpr"].jaxpr.debug_info.func_filename or "").startswith(_PACKAGE):
-                rules.append(equation)
-        key.append((equation.primitive, operands(equation.invars), _key(list(params.items()), rules)))
+            name = params["call_jaxpr"].jaxpr.debug_info.func_name
+            params = {name: params["call_jaxpr"] if name.startswith(MARK) else id(params)}
+        key.append((equation.primitive, operands(equation.invars), _key(list(params.items()))))
         numbers.update((variable, (len(key), i)) for i, variable in enumerate(equation.outvars))
     return *key, operands(jaxpr.outvars)

@@ -9,6 +9,7 @@ from jquat._arguments.types import Metric
 from jquat._base.invalid import invalidated
 from jquat._base.length import replace_invalid, unit
 from jquat._base.matrices import Matrix, outer, plus_identity, trace
+from jquat._base.rules import custom_jvp
 from jquat._base.sequences import summed
 from jquat._base.vectors import Vector
 from jquat._estimate.karcher import karcher_mean
@@ -38,7 +39,7 @@ def _leading_rotation(products: Matrix) -> Vector:
     return best_rotation(plus_identity(matrix_minus_identity(products), trace(products)), balanced=True)[0]
 
 
-@jax.custom_jvp
+@custom_jvp
 def _scatter(q: Vector, shares: Array | None) -> Matrix:
     """Return Σ share × u uᵀ along the last axis, where u is `q` at unit length."""
     units = unit(q).array()

@@ -1,7 +1,6 @@
 """Integrating a rate that depends on time and attitude."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import jax
@@ -15,7 +14,7 @@ from jquat._arguments.types import Frame, OdeMethod, Shape
 from jquat._base.broadcasting import with_rank
 from jquat._base.invalid import invalidated
 from jquat._base.length import replace_invalid
-from jquat._base.tracing import Traced, traced
+from jquat._base.tracing import Traced, remembered, traced
 from jquat._base.trajectory import trajectory
 from jquat._base.vectors import Vector
 from jquat._groups.group import ROTATION, WORLD_ROTATION, Group
@@ -40,13 +39,13 @@ def integrate_ode(
     return _solve(field, start, times, method, ROTATION if frame == "body" else WORLD_ROTATION)
 
 
-@jax.jit
+@remembered()
 def _like_later_steps(rate: Traced, t: Array, q: Array) -> Array:
     zero = jnp.zeros_like(rate(t, q)[..., :1]) + jnp.zeros_like(t, q.dtype)
     return with_rank(q, zero.ndim) + zero
 
 
-@partial(jax.jit, static_argnums=(3, 4))
+@remembered(3, 4)
 def _solve(rate: Traced, q0: Array, times: Stamps, method: OdeMethod, group: Group) -> Array:
     def advance(q: Array, interval: tuple[Array, Array]) -> Array:
         def field(t: Array, q: Array) -> Array:

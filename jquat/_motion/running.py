@@ -2,13 +2,13 @@
 
 from functools import partial
 
-import jax
 import jax.numpy as jnp
 
 from jquat._arguments.types import Frame
 from jquat._base.accumulate import accumulate
 from jquat._base.invalid import invalidated, nan_safe
 from jquat._base.length import unit
+from jquat._base.rules import custom_jvp
 from jquat._base.sequences import earlier, later, take
 from jquat._base.vectors import Vector, zero_unless
 from jquat._rotation.algebra import conj, pure
@@ -21,7 +21,7 @@ def running_product(q0: Vector, turns: Vector, frame: Frame) -> Vector:
     return invalidated(~jnp.isnan(q[0]), q)
 
 
-@partial(jax.custom_jvp, nondiff_argnums=(2,))
+@partial(custom_jvp, nondiff_argnums=(2,))
 def _running_product(q0: Vector, turns: Vector, frame: Frame) -> Vector:
     return unit(accumulate(partial(compose, frame=frame), q0, turns))
 

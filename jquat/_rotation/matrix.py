@@ -8,6 +8,7 @@ from jquat._base.invalid import nan_unless
 from jquat._base.length import unit
 from jquat._base.matrices import Matrix, determinant, diagonal, matvec, outer, plus_identity, transpose
 from jquat._base.reciprocals import fused_inverse_root
+from jquat._base.rules import custom_jvp
 from jquat._base.vectors import Part, Parts, Vector, basis, dot, every, sign_of, where
 
 _TOLERANCE = 0.1  # on the entries of MᵀM - I: a rotation typed to two decimals is well inside
@@ -28,7 +29,7 @@ def matrix_minus_identity(products: Matrix) -> Matrix:
     )
 
 
-@jax.custom_jvp
+@custom_jvp
 def from_matrix(m: Matrix) -> Vector:
     row = largest_row(quaternion_products(m))
     return (sign_of(row[0]) * nan_unless(_is_rotation(m), fused_inverse_root(dot(row, row))) * row).stored()

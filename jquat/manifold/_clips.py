@@ -50,8 +50,11 @@ def interpolate(
         else:
             series = jnp.asarray(series)
             step = group.minus(series[interval + 1], series[interval])
-            shares = fraction.astype(step.dtype).reshape(len(step), *[1] * (step.ndim - 1))
-            result = group.plus(series[interval], _times(step, shares))
+            shares = jnp.where(fraction >= 1, fraction - 1, fraction).astype(step.dtype)
+            shares = shares.reshape(len(step), *[1] * (step.ndim - 1))
+            # Each key is its own origin, so it keeps its digits, and stands beside an invalid one.
+            step = jnp.where((shares == 0) & ~jnp.isfinite(step), 0, step)
+            result = group.plus(series[jnp.where(fraction >= 1, interval + 1, interval)], _times(step, shares))
         return result.reshape((*t.shape, *np.shape(series)[1:]))
 
     return jax.tree.map_with_path(between, groups, keys)

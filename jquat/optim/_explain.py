@@ -7,6 +7,7 @@ import numpy as np
 
 from jquat._arguments.errors import BadType, naming_errors
 from jquat.optim._plan import Plan
+from jquat.optim._solvers import Solution
 from jquat.optim._status import Status
 
 _REASONS = {
@@ -28,10 +29,15 @@ _REMEDIES = {
         "at zero."
     ),
 }
+_SOLUTION_REMEDIES = {
+    Status.MAX_STEPS: "Raise max_steps or start nearer. The check of a minimum needs steps too.",
+    Status.STALLED: "The cost is flat here, or falls without end. Start where each unknown affects it, or try float64.",
+    Status.NOT_FINITE: "Call the function at the start. If it is finite there, the way down leads out of its domain.",
+}
 
 
 @naming_errors
-def explain(result: Plan) -> str:
+def explain(result: Plan | Solution) -> str:
     """Return a few sentences on why a solver stopped, and what to try. For a batch, count each status.
 
     For a plan, it names the constraint that fails most, by its argument, its row and its step. Call it outside `jit`.
@@ -43,10 +49,11 @@ def explain(result: Plan) -> str:
         >>> jq.optim.explain(plan).split(". ")[1]
         'The worst constraint is row 0 of final_equality, which is -2'
     """
-    if not isinstance(result, Plan):
-        raise BadType(f"result is a {type(result).__name__}, but needs a Plan")
+    if not isinstance(result, Plan | Solution):
+        raise BadType(f"result is a {type(result).__name__}, but needs a Plan or a Solution")
     try:
-        result = jax.tree.map(np.asarray, result._replace(states=None))
+        stateless = result._replace(states=None) if isinstance(result, Plan) else result._replace(x=None)
+        result = jax.tree.map(np.asarray, stateless)  # a state may hold a PRNG key
     except jax.errors.TracerArrayConversionError:
         raise BadType("result is traced, so return it from jit or vmap first") from None
     if result.status.ndim:
@@ -54,7 +61,10 @@ def explain(result: Plan) -> str:
         return f"Of {result.status.size}: " + ", ".join(f"{count} {name}" for name, count in counts) + "."
     status = Status(int(result.status))
     reason = _REASONS[status].format(steps=f"{result.steps} step" + "s" * int(result.steps != 1)) + "."
-    return reason if status == Status.CONVERGED else " ".join([reason, *_worst(result), _REMEDIES[status]])
+    if status == Status.CONVERGED:
+        return reason
+    advice = [*_worst(result), _REMEDIES[status]] if isinstance(result, Plan) else [_SOLUTION_REMEDIES[status]]
+    return " ".join([reason, *advice])
 
 
 def _worst(plan: Plan) -> list[str]:

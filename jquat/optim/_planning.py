@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from jquat._base.invalid import derivable_if, underivable
+from jquat._base.tracing import remembered
 from jquat._groups.kinds import each, moving
 from jquat.optim._control import convergence, derivative, guess, interior_point, warm_start
 from jquat.optim._control.iterate import Iterate
@@ -18,7 +19,7 @@ from jquat.optim._plan import Constraints, Memory, Plan
 from jquat.optim._status import Status
 
 
-@partial(jax.jit, static_argnames=["is_fed_back", "verbose"])
+@remembered(5, 6)
 def planned(
     problem: Transcription,
     inputs: Array,

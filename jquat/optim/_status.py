@@ -3,6 +3,9 @@
 from enum import IntEnum
 from typing import Any
 
+import jax.numpy as jnp
+from jax import Array
+
 from jquat._arguments.errors import BadValue
 
 
@@ -22,6 +25,14 @@ class Status(IntEnum):
     INFEASIBLE = 2
     STALLED = 3
     NOT_FINITE = 4
+
+
+def first_of(reasons: dict[Status, Array]) -> Array:
+    """Return the first status whose reason holds, or else `CONVERGED`."""
+    status = jnp.int32(Status.CONVERGED)
+    for other, holds in reversed(reasons.items()):
+        status = jnp.where(holds, jnp.int32(other), status)
+    return status
 
 
 def step_limit(max_steps: Any) -> Any:

@@ -7,7 +7,7 @@ from jquat._arguments.types import Outside
 from jquat._base.invalid import nan_unless
 from jquat._base.length import replace_invalid
 from jquat._base.sequences import earlier, gather, later
-from jquat._base.vectors import Vector, finite, total, zero_unless
+from jquat._base.vectors import Vector, finite, total, where, zero_unless
 from jquat._motion.arcs import slerp
 from jquat._motion.b_spline import all_four, attitude_spline, cumulative_basis, locate_among
 from jquat._motion.curve import motion_at
@@ -21,7 +21,9 @@ def interpolate(times: Stamps, keys: Vector, t: Stamps, *, outside: Outside, max
 
 
 def _blend(a: Vector, b: Vector, fraction: Array) -> Vector:
-    between = Vector(*(a[:3] + fraction * (b[:3] - a[:3])), *slerp(a[3:], b[3:], fraction))
+    move = b[:3] - a[:3]  # measured from the nearer key, which then keeps its digits
+    position = where(fraction < 0.5, a[:3] + fraction * move, b[:3] + (fraction - 1) * move)
+    between = Vector(*position, *slerp(a[3:], b[3:], fraction))
     return nan_unless(finite(between), between)
 
 

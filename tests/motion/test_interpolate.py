@@ -95,3 +95,18 @@ def test_max_gap_blanks_the_inside_of_long_intervals(origin):
         with jax.enable_x64(x64):
             gaps = np.isnan(yaw(t, KEYS.copy(), times, max_gap=0.1, outside="hold"))
         assert gaps.tolist() == [0, 0, 0, 1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("invalid", [np.nan, 0])
+@pytest.mark.parametrize("kind", ["rotation", "pose"])
+def test_a_key_is_returned_at_its_own_time_whatever_its_neighbour(kind, invalid, rng):
+    keys = np.c_[np.array([[1.0], [2], [3], [1e8], [1]]) * np.ones(3), jq.unflip(quats(rng, 5))].astype("f4")
+    keys, module = (keys[:, 3:], jq) if kind == "rotation" else (keys, jq.pose)
+    keys[2] *= invalid
+    for found in (
+        module.interpolate(np.arange(5), keys, [1, 4, 1.5]),
+        jq.manifold.interpolate(np.arange(5), keys, [1, 4, 1.5], kind),
+    ):
+        assert_close(np.abs(found[:2]), np.abs(keys[[1, 4]]))
+        assert np.isnan(found[2]).all()
+    assert_close(np.abs(module.interpolate([0, 1], keys[2::2], 1)), np.abs(keys[4]))

@@ -47,13 +47,91 @@ SADDLES = {  # the residuals, which are stationary at zero, and the least cost
 
 @each_solver
 @pytest.mark.slow
-@pytest.mark.parametrize("name", SADDLES)
-def test_a_stationary_start_in_any_units(solve, name, dtype, rng):
-    residual, least = SADDLES[name]
+def test_a_stationary_start_in_any_units(solve, dtype):
+    branches = [lambda x, f=f: jnp.pad(f(x), (0, 3 - len(f(x)))) for f, _ in SADDLES.values()]
     units = dtype(10.0 ** np.array([[0, 0], [6, 6], [-6, -6], [6, -6], [-6, 6], [3, 0], [0, -3]]))
-    solution = jax.jit(jax.vmap(lambda u: solve(lambda x, _: residual(x / u), 0 * u, False)))(units)
-    assert_close(solution.cost, least)
+    run = jax.jit(
+        jax.vmap(lambda i, u: solve(lambda x, _: jax.lax.switch(i, branches, x / u), 0 * u, False), (None, 0))
+    )
+    for i, (name, (_, least)) in enumerate(SADDLES.items()):
+        solution = run(i, units)
+        assert solution.converged.all(), name
+        assert_close(solution.cost, least)
+
+
+@each_solver
+@pytest.mark.slow
+def test_a_maximum_is_not_claimed_for_want_of_steps(solve, rng):
+    def fit(y, max_steps):
+        return solve(lambda p, _: jq.pose.apply(p, y) + y, np.eye(7)[3], "pose", max_steps=max_steps)
+
+    clouds, run = rng.normal(size=(40, 6, 3)), jax.jit(jax.vmap(fit, (0, None)))
+    clouds -= clouds.mean(1, keepdims=True)
+    least = 2 * np.linalg.eigvalsh(clouds.mT @ clouds)[:, 0]  # after a half turn about the shortest axis
+    for max_steps in 0, 1, 2, 5, 256, None:
+        solution = run(clouds, max_steps)
+        assert_close(np.where(solution.converged, solution.cost, least), least, atol=1e-8)
     assert solution.converged.all()
+
+
+@each_solver
+@pytest.mark.slow
+def test_a_plateau_is_left_or_not_claimed(solve):
+    t = np.linspace(0, 1, 50, dtype="f4")
+
+    def bump(x):
+        return x[0] * jnp.exp(-20 * (t - x[1]) ** 2)
+
+    def fit(centre):
+        return solve(lambda x, _: bump(x) - bump(np.float32([1, 0.5])), jnp.append(np.float32(1), centre), False)
+
+    fits = jax.jit(jax.vmap(fit))(np.float32([2, 3, 6, -1, 1.5, -40]))
+    assert_close(fits.x[fits.converged, 1], 0.5, atol=1e-4)
+    assert fits.converged.sum() >= 2
+    steps = jax.jit(jax.vmap(lambda x: solve(lambda x, _: jnp.tanh(x) - 0.5, x, False)))(np.float32([5, 10, -10, 100]))
+    assert steps.converged.all()
+    assert_close(steps.x, np.arctanh(0.5))
+
+
+@pytest.mark.slow
+def test_a_well_is_found_and_a_hinge_is_a_minimum():
+    def run(start, centre, hinge):
+        def loss(x, _):
+            return jnp.where(hinge, jnp.maximum(centre - x, 0) ** 2, -jnp.exp(-((x - centre) ** 2)))
+
+        return jq.optim.minimize(loss, start, False)
+
+    solution = jax.vmap(run)(np.float32([11, 30, 1, 0, 9]), np.float32([0, 0, 1e5, 1, 1]), np.arange(5) > 2)
+    assert solution.status.tolist() == [0, 0, jq.optim.Status.STALLED, 0, 0]
+    assert_close(solution.cost, [-1, -1, 0, 0, 0])
+    assert "flat" in jq.optim.explain(jax.tree.map(lambda x: x[2], solution))
+    assert jq.optim.explain(solution) == "Of 5: 4 CONVERGED, 1 STALLED."
+
+
+@each_solver
+@pytest.mark.slow
+def test_the_derivative_is_the_minimums_beside_a_large_constant_and_nan_before_it(solve):
+    def fit(a, max_steps):
+        def residual(x, _):
+            return jnp.stack([10 * (x[1] - x[0] ** 2), a - x[0], 1e4 + 0 * a])
+
+        solution = solve(residual, np.float32([-1.2, 1]), False, max_steps=max_steps)
+        return solution.x, solution
+
+    slope = jax.jit(jax.jacfwd(fit, has_aux=True))
+    assert_close(slope(np.float32(1), 256)[0], [1, 2], atol=1e-3)
+    early, solution = slope(np.float32(1), 2)
+    assert solution.status == jq.optim.Status.MAX_STEPS
+    assert np.isnan(early).all()
+    assert np.isfinite(solution.x).all()
+
+
+@pytest.mark.slow
+def test_a_quadratic_makes_no_nan_on_the_way():
+    with jax.debug_nans(), jax.disable_jit():
+        assert jq.optim.minimize(lambda x, _: jnp.sum((x - 1) ** 2), np.zeros(2), False).converged
+        callbacks = lambda x, u, t: x + u, lambda x, u, t: u @ u + x @ x
+        assert jq.optim.trajectory(*callbacks, np.ones(1), np.zeros((2, 1)), False).converged
 
 
 @each_solver

@@ -1,3 +1,4 @@
+import re
 from functools import partial
 
 import chex
@@ -266,6 +267,49 @@ def test_diffrax_needs_reverse_mode_and_the_error_says_so():
         )
 
 
+@pytest.mark.slow
+def test_a_loss_through_the_continuous_adjoint():
+    def loss(rate, _):
+        term, adjoint = diffrax.ODETerm(lambda t, y, rate: -rate * y), diffrax.BacksolveAdjoint()
+        return (diffrax.diffeqsolve(term, diffrax.Tsit5(), 0.0, 1.0, 0.1, 1.0, rate, adjoint=adjoint).ys[0] - 0.5) ** 2
+
+    with jax.numpy_dtype_promotion("standard"):
+        assert_close(jq.optim.minimize(loss, 0.0, False).x, np.log(2), atol=1e-7)
+
+
+def for_cuda(function, *args):
+    return jax.jit(function).trace(*args).lower(lowering_platforms=("cuda",)).as_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("solve", ["least_squares", "minimize", "trajectory"])
+def test_every_product_keeps_its_digits_on_a_gpu(solve):
+    product = jax.custom_jvp(jnp.matmul)
+    product.defjvps(lambda tangent, _, a, x: tangent @ x, lambda tangent, _, a, x: a @ tangent)
+
+    def solved(a):
+        if solve == "trajectory":
+            return jq.optim.trajectory(lambda x, u, t: product(a, x) + u, lambda x, u, t: u @ u + x @ x, a[0], a, False)
+        return (by_minimize if solve == "minimize" else by_least_squares)(lambda x, _: product(a, x) - 1, a[0], False)
+
+    products = re.findall(r"dot_general.*", for_cuda(jax.grad(lambda a: solved(a).cost), np.eye(2, dtype="f4")))
+    assert products
+    assert [line for line in products if "[HIGHEST, HIGHEST]" not in line] == []
+
+
+@pytest.mark.slow
+def test_a_batch_of_fits_is_linear_in_the_residuals_on_a_gpu():
+    def fit(y):
+        return jq.optim.least_squares(lambda x, _: x[0] * jnp.exp(x[1] * y) - x[2], y[:3], False).x.sum()
+
+    text = for_cuda(jax.vmap(jax.value_and_grad(fit)), np.ones((4096, 900), "f4"))
+    assert not re.search(r"90\dx90\d", text)
+    # jaxlib takes a whole batch at once in a tall QR, and in an SVD of up to 32 rows.
+    calls = re.findall(r"@cusolver_([a-z]+)\w*\(.*?: \(tensor<4096x(\d+)", text)
+    assert ("geqrf", "900") in calls
+    assert all(int(rows) <= 32 for name, rows in calls if name != "geqrf")
+
+
 @each_solver
 @pytest.mark.slow
 def test_fixed_leaves_and_unused_unknowns_stay(solve):
@@ -282,5 +326,11 @@ def test_mistakes_are_named():
         jq.optim.minimize(jq.minus, ONE, True, ONE)
     with pytest.raises(ValueError, match="least_squares: mode is 'back'"):
         jq.optim.least_squares(jq.minus, ONE, True, ONE, mode="back")
+    for solve in jq.optim.least_squares, jq.optim.minimize:
+        with pytest.raises(TypeError, match="complex128, but needs real numbers"):
+            solve(lambda x, _: jax.lax.complex(x, x), 1.0, False)
+    ref = jax.new_ref(jnp.ones(4))
+    with pytest.raises(TypeError, match=r"jax\.Ref"):
+        jq.optim.least_squares(lambda q, _: q - ref[...], ONE, True)
     with pytest.raises(ValueError, match="least_squares: x0 has no number"):
         jq.optim.least_squares(jq.minus, ONE, "fixed", ONE)

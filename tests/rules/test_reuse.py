@@ -6,7 +6,9 @@ import pickle
 import subprocess
 import sys
 
+import equinox as eqx
 import jax
+import jax.extend
 import jax.numpy as jnp
 import numpy as np
 import optax
@@ -15,7 +17,7 @@ import pytest
 import jquat as jq
 from jquat import manifold
 from tests.rules.table import CASES, MAKERS, WRAPPERS, draw, results
-from tests.support import ONE, X, assert_close, central_difference, compilations, turn
+from tests.support import ONE, X, assert_close, compilations, turn
 
 KIND = manifold.concat(3, "rotation", "pose")
 
@@ -91,7 +93,7 @@ def test_compilations_are_counted():
 @pytest.mark.parametrize("holding", [float, np.float64, np.array, jnp.array])
 def test_a_callback_is_not_frozen(holding):
     def rate(t, q):
-        return jax.nn.relu(gain * jnp.asarray(X))
+        return jq.squash(gain * jnp.asarray(X), np.inf)
 
     for value in 1.0, 2.0, 2.0 + 1e-12:
         gain = holding(value)
@@ -101,33 +103,50 @@ def test_a_callback_is_not_frozen(holding):
     assert not compiled
 
 
-def test_a_callback_keeps_its_own_custom_derivative():
+@pytest.mark.parametrize("function", [lambda x: x, lambda x: jq.squash(x, 1e9), jq.to_rotvec])
+def test_a_callback_keeps_its_own_custom_derivative(function):
     def angle(x, slope):
-        identity = jax.custom_jvp(lambda x: x)
-        identity.defjvps(lambda tangent, *_: slope * tangent)
-        return jq.to_rotvec(jq.integrate_ode(lambda t, q: identity(x), ONE, [0, 1], method="exp")[1])[0]
+        custom = jax.custom_jvp(function)
+        custom.defjvps(lambda tangent, *_: slope * tangent[:3])
+        x = jnp.append(x, 1) if function is jq.to_rotvec else x
+        return jq.integrate_ode(lambda t, q: custom(x), ONE, [0, 1], method="exp")[1, 1]
 
-    assert_close([jax.grad(angle)(X, slope)[0] for slope in (1.0, 3.0)], [1, 3])
+    first, second = (jax.grad(angle)(0.5 * X, slope)[0] for slope in (1.0, 3.0))
+    assert first > 0.1
+    assert_close(second, 3 * first)
 
 
-def test_a_custom_derivative_is_not_frozen_and_a_new_one_is_not_compiled():
-    def rate(t, q):
+@pytest.mark.parametrize("holding", [np.array, jnp.array])
+def test_a_backward_rule_is_not_frozen(holding):
+    def turned(x):
         identity = jax.custom_vjp(lambda x: x)
         identity.defvjp(lambda x: (x, None), lambda _, cotangent: (slope * cotangent,))
-        return identity(1 + q[1:])
+        return jq.to_rotvec(jq.integrate_ode(lambda t, q: identity(x), ONE, [0, 1], method="exp")[1])[0]
 
-    def turned(q):
-        return jq.integrate_ode(rate, q, [0, 1], method="exp")[1, 1]
+    slope = holding([1.0, 1, 1])
+    assert_close(jax.grad(turned)(X)[0], 1)
+    slope *= 3
+    assert_close(jax.grad(turned)(X)[0], 3)
 
-    slopes = []
-    for slope in jnp.zeros(3), jnp.ones(3):  # noqa: B007
-        slopes.append(jax.grad(turned)(ONE))
-    assert_close(slopes[1], central_difference(turned, ONE), atol=1e-8)
-    assert abs(slopes[0][1] - slopes[1][1]) > 0.1
-    for _ in range(2):
-        with compilations() as compiled:
-            jq.integrate_ode(lambda t, q: jax.nn.relu(q[1:]), ONE, [0, 1], method="exp")
-    assert not compiled
+
+def test_a_rate_with_a_rule_from_equinox():
+    doubled = eqx.filter_custom_vjp(lambda x: x)
+    doubled.def_fwd(lambda _, x: (x, None))
+    doubled.def_bwd(lambda _, cotangent, *__: 2 * cotangent)
+    slope = jax.grad(lambda x: jq.to_rotvec(jq.integrate_ode(lambda t, q: doubled(x), ONE, [0, 1], method="exp")[1])[0])
+    assert_close(slope(jnp.asarray(X))[0], 2)
+
+
+@pytest.mark.slow
+def test_old_programs_are_let_go():
+    def held(gains):
+        for gain in gains:
+            jq.integrate_ode(lambda t, q, gain=gain: float(gain) * q[1:], ONE, [0, 1], method="exp")
+        gc.collect()
+        return len(jax.extend.backend.get_backend().live_executables())
+
+    before = held(range(2, 20))
+    assert held(range(20, 30)) <= before
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._base.rounding import of_cost
 from jquat.optim._control.model import Model
 from jquat.optim._control.transcription import Path, Transcription, uneven
 
@@ -44,13 +45,8 @@ def measure(problem: Transcription, path: Path, model: Model) -> Sizes:
     spans = jnp.concatenate([highest[:m], jnp.maximum(spans, hidden)])
     magnitudes = magnitudes + jnp.pad(hidden, (m, 0))[None]
     rows = terms.along(magnitudes) + jnp.abs(model.values.rows)
-    cost = jnp.abs(model.values.cost) + jnp.sum(terms.gradient * magnitudes)
-    return Sizes(
-        magnitudes,
-        spans,
-        highest[m:] < _NOISE * eps * hidden,
-        *(eps * x for x in (arriving + 2 * hidden[None], rows, cost)),
-    )
+    is_noise, cost = highest[m:] < _NOISE * eps * hidden, of_cost(eps, model.values.cost, model.gradient * magnitudes)
+    return Sizes(magnitudes, spans, is_noise, eps * (arriving + 2 * hidden[None]), eps * rows, cost)
 
 
 def beyond(values: Array, rounding: Array) -> Array:

@@ -19,7 +19,7 @@ from jquat._base.dense import symmetric_part
 from jquat._base.iteration import varying_like
 from jquat._base.recomputing import not_recomputed
 from jquat._base.sharing import pruned
-from jquat._base.tracing import Traced
+from jquat._base.tracing import Traced, remembered
 from jquat._groups.chart import Chart
 from jquat._groups.group import FIXED, VECTOR, Group
 from jquat._groups.kinds import moving, with_fixed
@@ -92,7 +92,7 @@ class Transcription:
         inputs = jnp.pad(jnp.abs(path.inputs), ((0, 1), (0, 0)))
         return jnp.concatenate([inputs, jax.vmap(self.chart.magnitudes)(path.states)], 1)
 
-    @jax.jit
+    @remembered()
     def moved(self, path: Path, change: Array, margin: Array) -> tuple[Path, Values]:
         """Return the path after `change`, and its values. An input keeps `margin` of its distance from each bound."""
         m = path.inputs.shape[1]

@@ -26,12 +26,11 @@ class End(NamedTuple):
 
     x: Any
     cost: Array
-    noise: Array  # the cost's rounding
+    rounding: Array  # of the cost
     sizes: Array  # the largest magnitude that each unknown has had
+    reach: Array  # an estimate for the next survey, or zero
     steps: Array
-    stationary: Array
-    final: Array  # no further check is needed
-    confirms: Array  # as a check, it saw nothing amiss around its start
+    status: Array
 
 
 class Problem:
@@ -42,6 +41,7 @@ class Problem:
         self.eps = max(float(jnp.finfo(jnp.result_type(a, float)).eps) for a in (*x, like))
         self.like, self.function = like.astype(self.chart.zero.dtype), lambda x: function(x).astype(self.like.dtype)
         self.at = jax.jit(lambda x, delta: self.linearised(self.chart.plus(x, delta)))
+        self.value_at = jax.jit(lambda x, delta: self.function(self.chart.plus(x, delta)))
         self.loop = partial(loop_while, like=self.like)
 
     def linearised(self, x: Any) -> Point:
@@ -64,3 +64,12 @@ class Problem:
         """Return tangents that no symmetry of a problem is aligned with, and the same ones at each call."""
         draws = np.random.default_rng(0).uniform(-1, 1, (count, self.chart.zero.size))
         return jnp.asarray(np.sign(draws) / 2 + draws, self.like.dtype)
+
+
+def cost_of(value: Array) -> Array:
+    return jnp.sum(value * value) / 2 if value.ndim else value
+
+
+def best_gain(by_costs: Array, by_slopes: Array, rounding: Array) -> Array:
+    """Below the cost's rounding, the mean of the slopes at a step's ends still tells what it gained, if they agree."""
+    return jnp.where((jnp.abs(by_costs) <= rounding) & (by_slopes <= 2 * rounding), by_slopes, by_costs)

@@ -1,0 +1,1 @@
+"""The iterations behind `least_squares` and `minimize`."""
