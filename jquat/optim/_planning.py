@@ -70,7 +70,7 @@ def _with_own_leaves(problem: Transcription, end: Iterate) -> Iterate:
     values, n = problem.values(end.path), len(problem.is_free)
     allowed = convergence.TOLERANCES[values.cost.dtype.itemsize].violation * problem.magnitudes(end.path)[:, -n:].max(0)
     fails = (end.status == Status.CONVERGED) & ~(jnp.abs(values.defects - end.values.defects) <= allowed[None]).all()
-    return end._replace(values=values, status=jnp.where(fails, Status.STALLED, end.status))
+    return end._replace(values=values, status=jnp.where(fails, jnp.int32(Status.STALLED), end.status))
 
 
 def _by_argument(problem: Transcription, m: int, dynamics: Array, rows: Array) -> Constraints:

@@ -15,7 +15,7 @@ from jquat._base.vectors import where
 from jquat.optim._control.barrier import LAST_RESTORING
 from jquat.optim._control.iterate import Direction, Iterate
 from jquat.optim._control.subproblem import Subproblem
-from jquat.optim._status import Status
+from jquat.optim._status import Status, first_of
 
 _ROUNDINGS = 8  # an error of this many times its rounding is allowed besides
 _VANISHED = 1e-8  # of a number's largest span. It ends the approach to a plan that is all zeros
@@ -64,7 +64,7 @@ def test(now: Iterate, posed: Subproblem, direction: Direction) -> Iterate:
         is_least = jnp.sum(jnp.abs(gradient) * spans) <= allowed
         is_least &= is_steady | (_SHARE * effects[:, :m].sum() > allowed)
         is_least &= posed.is_restoring & (now.barrier <= LAST_RESTORING) & (posed.worst(now.values) > now.goal)
-        status = jnp.where(is_optimal, Status.CONVERGED, jnp.where(is_least, Status.INFEASIBLE, now.status))
+        status = first_of({Status.CONVERGED: is_optimal, Status.INFEASIBLE: is_least, Status.MAX_STEPS: ~is_optimal})
         shown = where(is_level, (0 * now.costates, 0 * held), (now.costates, held))
         return status, *where(is_optimal, shown, (now.costates, now.multipliers))
 

@@ -86,11 +86,11 @@ def descend(problem: Problem, start: End, nudge: Array, weights: Array, max_step
     end = problem.loop(lambda s: s.is_fresh | ((s.expected > 0) & (s.steps < max_steps)), advance, first)
 
     fit, is_flat = end.fit, (end.is_flat & ~end.has_turned & ~chart.is_angle).any()
-    status = first_of({Status.MAX_STEPS: end.expected > 0, Status.NOT_FINITE: end.is_blocked, Status.STALLED: is_flat})
     is_exact, cost = (jnp.abs(fit.residuals) <= 4 * fit.rounding).all(), fit.size**2 / 2
+    failures = {Status.MAX_STEPS: end.expected > 0, Status.NOT_FINITE: end.is_blocked, Status.STALLED: is_flat}
     rounding = jnp.where(is_exact, cost, of_cost(eps, cost, fit.residuals * (fit.rounding / eps)))
     reach = jnp.where(fit.columns > 0, _NUDGE * fit.size / or_one(chart.shared(end.scales)), 0)
-    return End(fit.x, cost, rounding, end.sizes, reach, end.steps, jnp.where(is_exact, Status.CONVERGED, status))
+    return End(fit.x, cost, rounding, end.sizes, reach, end.steps, first_of({Status.CONVERGED: is_exact} | failures))
 
 
 def _fit(problem: Problem, x: Any, delta: Array) -> _Fit:

@@ -34,12 +34,12 @@ def search(problem: Problem, x0: list[Array], max_steps: Array) -> End:
         # Where nothing has an effect, only a cost that rises from zero, as a hinge's does, shows a minimum.
         is_level = (survey.is_flat & ((nudge == 0) | (chart.magnitudes(best.x) > 0))).all() & (check == 1)
         is_doubtful = survey.is_sloping | (is_level & ~(has_edge & (best.cost == 0)))
-        verdict = jnp.where((check == 1) | (end.status == Status.MAX_STEPS), end.status, Status.CONVERGED)
-        verdict = jnp.where(is_doubtful, Status.STALLED, verdict)
+        verdict = jnp.where((check == 1) | (end.status == Status.MAX_STEPS), end.status, best.status)
+        verdict = jnp.where(is_doubtful, jnp.int32(Status.STALLED), verdict)
         checked = best._replace(status=jnp.where(best.status == Status.CONVERGED, verdict, best.status))
 
         steps = best.steps + end.steps
-        found = end._replace(steps=steps, status=jnp.where(steps > max_steps, Status.MAX_STEPS, end.status))
+        found = end._replace(steps=steps, status=jnp.where(steps > max_steps, jnp.int32(Status.MAX_STEPS), end.status))
         is_exact = (end.cost <= end.rounding) & (end.status == Status.CONVERGED) & (problem.like.ndim > 0)
         is_over = (found.status == Status.MAX_STEPS) | ~jnp.isfinite(end.cost) | is_exact
         return where(is_lower | (check == 0), (found, jnp.int32(1), is_over), (checked, check + 1, is_last))
@@ -47,5 +47,5 @@ def search(problem: Problem, x0: list[Array], max_steps: Array) -> End:
     zero, none = problem.like.sum(), jnp.int32(0)
     start = End(x0, zero, zero, chart.magnitudes(x0), chart.zero, none, none)
     end = problem.loop(lambda state: ~state[2], again, (start, none, jnp.array(False)))[0]
-    status = jnp.where(jnp.isfinite(end.cost), end.status, Status.NOT_FINITE)
+    status = jnp.where(jnp.isfinite(end.cost), end.status, jnp.int32(Status.NOT_FINITE))
     return end._replace(steps=jnp.minimum(end.steps, max_steps), status=status)
