@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 import jquat as jq
+from benchmarks.outside import in_c
 from benchmarks.published.problem import Problem, Trajectory
 
 MAX_STEPS = 256
@@ -99,6 +100,23 @@ def _stage(problem: Problem) -> Any:
 def by_ipopt(problem: Problem, **options: Any) -> Solver:
     """Return a function that solves the problem from a guess. The options are IPOPT's."""
     return Programme(problem).ipopt(**options)
+
+
+def by_fatrop(problem: Problem) -> Callable[[Trajectory], in_c.Outcome]:
+    """The state ends with the duration, if that is free."""
+    size, stage, is_free = len(problem.start), _stage(problem), problem.is_duration_free
+
+    def step(t: Any, x: Any, u: Any, _: Any) -> Any:
+        reached, cost, limits = stage(t, x[:size], u, x[size] if is_free else problem.duration)
+        return casadi.vertcat(reached, x[size] if is_free else []), cost, limits
+
+    def final(x: Any, _: Any) -> Any:
+        last, duration = casadi.vertsplit(x[:size]), x[size] if is_free else problem.duration
+        return problem.end_cost(casadi, last, duration), casadi.vertcat(*problem.end_errors(casadi, last)), []
+
+    box = np.c_[problem.state_box, [problem.min_duration, np.inf]] if is_free else problem.state_box
+    solve = in_c.solver(in_c.Stages(step, final, problem.horizon, box, problem.input_box, size), "fatrop")
+    return lambda guess: solve(np.pad(guess.states, ((0, 0), (0, int(is_free))), constant_values=guess.duration), guess.inputs)
 
 
 def jquat_plan(problem: Problem, guess: Trajectory, max_steps: int = MAX_STEPS) -> jq.optim.Plan:

@@ -2,7 +2,7 @@
 
 A cache that is keyed on the function would freeze what it closes over, and would miss each new lambda. So the function
 is traced at every call. The arrays that it closes over become arguments, and the operations that it does are the key.
-Another's derivative rule cannot be compared, so it equals only itself, as it does in `lax.scan`.
+Another's derivative rule cannot be compared, so it compiles again, unless a `jit` has already frozen it.
 """
 
 from collections.abc import Callable
@@ -97,10 +97,10 @@ def _jitted(function: Callable[..., Any], static: tuple[int, ...], _: Any) -> An
     return jax.jit(jax.default_matmul_precision("highest")(function), static_argnums=static)
 
 
-def _key(value: Any) -> Any:
+def _key(value: Any, is_jitted: bool = False) -> Any:
     """Return something hashable that describes a jaxpr or a parameter."""
     if type(value) in (tuple, list):
-        return tuple(map(_key, value))
+        return tuple(_key(item, is_jitted) for item in value)
     if not isinstance(value, Jaxpr | ClosedJaxpr):
         return value
     jaxpr, constants = (value.jaxpr, value.consts) if isinstance(value, ClosedJaxpr) else (value, [])
@@ -114,7 +114,8 @@ def _key(value: Any) -> Any:
         params = equation.params
         if equation.primitive.name in ("custom_jvp_call", "custom_vjp_call"):
             name = params["call_jaxpr"].jaxpr.debug_info.func_name
-            params = {name: params["call_jaxpr"] if name.startswith(MARK) else id(params)}
-        key.append((equation.primitive, operands(equation.invars), _key(list(params.items()))))
+            params = {name: params["call_jaxpr"] if name.startswith(MARK) else id(params) if is_jitted else object()}
+        described = _key(list(params.items()), is_jitted or equation.primitive.name == "jit")
+        key.append((equation.primitive, operands(equation.invars), described))
         numbers.update((variable, (len(key), i)) for i, variable in enumerate(equation.outvars))
     return *key, operands(jaxpr.outvars)

@@ -101,11 +101,20 @@ def test_a_well_is_found_and_a_hinge_is_a_minimum():
 
         return jq.optim.minimize(loss, start, False)
 
-    solution = jax.vmap(run)(np.float32([11, 30, 1, 0, 9]), np.float32([0, 0, 1e5, 1, 1]), np.arange(5) > 2)
+    solution = jax.vmap(run)(np.float32([11, 30, 1, 0, 1e9]), np.float32([0, 0, 1e5, 1, 1]), np.arange(5) > 2)
     assert solution.status.tolist() == [0, 0, jq.optim.Status.STALLED, 0, 0]
     assert_close(solution.cost, [-1, -1, 0, 0, 0])
     assert "flat" in jq.optim.explain(jax.tree.map(lambda x: x[2], solution))
     assert jq.optim.explain(solution) == "Of 5: 4 CONVERGED, 1 STALLED."
+
+
+@each_solver
+@pytest.mark.slow
+def test_a_maximum_beside_a_constant_and_an_item_that_is_masked(solve):
+    fit = jax.vmap(lambda mask: solve(lambda x, _: mask * jnp.append(x * x - 1, 250), np.float32(0), False))
+    solution = fit(np.float32([1, 0]))
+    assert solution.converged.all()
+    assert_close(np.abs(solution.x), [1, 0], atol=1e-2)
 
 
 @each_solver
@@ -128,7 +137,7 @@ def test_the_derivative_is_the_minimums_beside_a_large_constant_and_nan_before_i
 
 @pytest.mark.slow
 def test_a_quadratic_makes_no_nan_on_the_way():
-    with jax.debug_nans(), jax.disable_jit():
+    with jax.debug_nans(), jax.disable_jit(), jax.numpy_dtype_promotion("standard"):
         assert jq.optim.minimize(lambda x, _: jnp.sum((x - 1) ** 2), np.zeros(2), False).converged
         callbacks = lambda x, u, t: x + u, lambda x, u, t: u @ u + x @ x
         assert jq.optim.trajectory(*callbacks, np.ones(1), np.zeros((2, 1)), False).converged

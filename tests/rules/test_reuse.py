@@ -129,6 +129,18 @@ def test_a_backward_rule_is_not_frozen(holding):
     assert_close(jax.grad(turned)(X)[0], 3)
 
 
+def test_a_rule_in_a_branch_that_jax_has_cached_is_not_frozen():
+    identity, slope = jax.custom_vjp(lambda x: x), [1.0]
+    identity.defvjp(lambda x: (x, None), lambda _, cotangent: (slope[0] * cotangent,))
+
+    def turned(x):
+        path = jq.integrate_ode(lambda t, q: jax.lax.cond(t < 9, identity, identity, x), ONE, [0, 1], method="exp")
+        return jq.to_rotvec(path[1])[0]
+
+    for slope[0] in 1.0, 3.0:
+        assert_close(jax.grad(turned)(X)[0], slope[0])
+
+
 def test_a_rate_with_a_rule_from_equinox():
     doubled = eqx.filter_custom_vjp(lambda x: x)
     doubled.def_fwd(lambda _, x: (x, None))

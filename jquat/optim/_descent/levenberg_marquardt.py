@@ -90,6 +90,7 @@ def descend(problem: Problem, start: End, nudge: Array, weights: Array, max_step
     failures = {Status.MAX_STEPS: end.expected > 0, Status.NOT_FINITE: end.is_blocked, Status.STALLED: is_flat}
     rounding = jnp.where(is_exact, cost, of_cost(eps, cost, fit.residuals * (fit.rounding / eps)))
     reach = jnp.where(fit.columns > 0, _NUDGE * fit.size / or_one(chart.shared(end.scales)), 0)
+    reach = jnp.where((reach * eps > end.sizes) & (end.sizes > 0), 0, reach)  # the survey must see such a plateau
     return End(fit.x, cost, rounding, end.sizes, reach, end.steps, first_of({Status.CONVERGED: is_exact} | failures))
 
 

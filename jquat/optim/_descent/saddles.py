@@ -9,10 +9,11 @@ import numpy as np
 from jax import Array
 
 from jquat._base.dense import or_one
-from jquat._base.iteration import when
+from jquat._base.vectors import where
 from jquat.optim._descent.problem import End, Problem, cost_of
 
 _MOST_ROUNDS, _BLIND_ROUNDS, _GROWTH = 16, 5, 100  # the search for an effect ends after those few
+_HALVES = 4
 _MOST_TURN = 0.1  # in radians
 # Times each flat unknown's size: further and further away, and nearer and nearer to zero.
 _LADDER = np.outer([1, -1], [*2 ** np.arange(-4, 8, 0.25), *1 - 0.5 ** np.arange(2, 25)]).ravel()
@@ -53,14 +54,25 @@ def calibrated(problem: Problem, at: End, probe: Callable[[Array], Any], blank: 
     return problem.loop(lambda state: state[2] & (state[0] < _MOST_ROUNDS), improve, start)[3:]
 
 
-def across_plateau(problem: Problem, at: End, is_flat: Array) -> tuple[Array, Array]:
-    """Return a long step in the flat unknowns that lowers the cost, or zero, and whether any changed it at all."""
-    unit = jnp.where(is_flat, or_one(problem.chart.magnitudes(at.x)), 0)
-    lengths = jnp.asarray(np.append(0, _LADDER), unit.dtype)
+def across_plateau(problem: Problem, at: End, is_flat: Array) -> Array:
+    """Return a long step in some of the flat unknowns that lowers the cost, or zero."""
+    units = jnp.where(is_flat, or_one(problem.chart.magnitudes(at.x)), 0)
+    # All at once, and then, unless nothing changed, halves of them: an amplitude should stay while its peak moves.
+    draws = problem.random(_HALVES)
+    halves = jnp.where(jnp.abs(draws) > 1, jnp.sign(draws), 0)
+    patterns, lengths = (
+        jnp.vstack([jnp.ones_like(units), halves, 1 - jnp.abs(halves)]),
+        jnp.asarray(_LADDER, units.dtype),
+    )
 
-    def scanned() -> tuple[Array, Array]:
-        costs = jax.lax.map(lambda length: cost_of(problem.value_at(at.x, length * unit)), lengths)
-        lowest = jnp.argmin(jnp.where(costs < costs[0] - at.rounding, costs, jnp.inf))
-        return jnp.where(jnp.arange(len(costs)) == lowest, lengths, 0).sum() * unit, (costs != costs[0]).any()
+    def along(state: Any) -> Any:
+        count, _, lowest, best = state
+        step = units * jnp.where(jnp.arange(len(patterns), dtype="i4")[:, None] == count, patterns, 0).sum(0)
+        costs = jax.lax.map(lambda length: cost_of(problem.value_at(at.x, length * step)), lengths)
+        is_best = jnp.arange(len(costs)) == jnp.argmin(jnp.where(costs < lowest, costs, jnp.inf))
+        cost, length = (jnp.where(is_best, values, 0).sum() for values in (costs, lengths))
+        has_edge = (count > 0) | (costs != costs[0]).any()
+        return count + 1, has_edge, *where(cost < lowest, (cost, length * step), (lowest, best))
 
-    return when(is_flat.any(), scanned, (0 * unit, is_flat.any()))
+    start = jnp.int32(0), is_flat.any(), at.cost - at.rounding, 0 * units
+    return problem.loop(lambda state: state[1] & (state[0] < len(patterns)), along, start)[-1]
