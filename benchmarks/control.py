@@ -1,4 +1,4 @@
-"""Race `optim.trajectory` against IPOPT and Fatrop, on the same problems, from the same guesses, to 1e-8."""
+"""Race `optim.trajectory` against IPOPT and Fatrop in C, on the same problems, from the same guesses, to 1e-8."""
 
 import time
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import casadi
 import jax
 import numpy as np
 
+from benchmarks import ticks
 from benchmarks.control_problems import (
     CONE,
     HALF_TURN,
@@ -21,27 +22,20 @@ from benchmarks.control_problems import (
     keep_outs,
     rk4,
 )
+from benchmarks.outside import in_c
 from benchmarks.outside.with_casadi import conj, product
 from benchmarks.timing import compile_time, seconds
 
-Outcome = tuple[bool, int, float]  # whether it converged, its iterations and its cost
-OPTIONS: dict[str, Any] = {
-    "ipopt": {"ipopt": {"tol": 1e-8, "max_iter": 256, "print_level": 0, "sb": "yes"}},
-    "fatrop": {"fatrop": {"tol": 1e-8, "max_iter": 256, "print_level": 0}, "structure_detection": "auto"},
-}
+Outcome = tuple[bool, int, float, float]  # whether it converged, its iterations, its cost and its seconds
 
 
 def by_casadi(problem: Problem, solver: str, horizon: int) -> Callable[[np.ndarray, np.ndarray], Outcome]:
     """Return a function of the data and the guess. The states start where the guess takes them, as jquat's do."""
     first, join = np.r_[1, np.zeros(6), problem.start], casadi.vertcat
-    xs, us, data = (
-        casadi.SX.sym("x", len(first), 1, horizon + 1),
-        casadi.SX.sym("u", 3, 1, horizon),
-        casadi.SX.sym("data", 7),
-    )
+    x, torque = casadi.SX.sym("x", len(first)), casadi.SX.sym("u", 3)
 
     def field(y: Any) -> Any:
-        turning, torque = product(y[0], join(0, y[1] / 2)), us[0]
+        turning = product(y[0], join(0, y[1] / 2))
         if problem is HALF_TURN:
             return turning, torque, 0
         return (
@@ -50,7 +44,7 @@ def by_casadi(problem: Problem, solver: str, horizon: int) -> Callable[[np.ndarr
             -torque,
         )
 
-    def inequality(x: Any) -> Any:
+    def inequality(x: Any, data: Any) -> Any:
         camera = product(product(x[:4], casadi.DM([0, 1, 0, 0])), conj(x[:4]))[1:] / casadi.sumsqr(x[:4])
         return (
             casadi.SX(0, 1)
@@ -58,68 +52,73 @@ def by_casadi(problem: Problem, solver: str, horizon: int) -> Callable[[np.ndarr
             else join(casadi.dot(camera, data[4:]) - CONE, x[7:] - WHEEL, -x[7:] - WHEEL)
         )
 
-    x = xs[0]
-    step = casadi.Function("step", [x, us[0]], [join(*rk4(field, (x[:4], x[4:7], x[7:]), problem.dt(x[7:])))])
-    blocks: list[
-        tuple[Any, bool]
-    ] = []  # in the order of the steps, which Fatrop needs, and whether they are equalities
-    for t in range(horizon):
-        given = [((x - first)[: 7 if problem.is_free else None], True)] * (t == 0)
-        blocks += [(xs[t + 1] - step(xs[t], us[t]), True), *given, (inequality(xs[t]), False)]
-    blocks.append((join(product(conj(data[:4]), xs[-1][:4])[1:], xs[-1][4:7]), True))
-    programme = {
-        "x": join(*(join(*pair) for pair in zip(xs, us, strict=False)), xs[-1]),
-        "f": sum(problem.dt(x[7:]) * problem.power(u) for x, u in zip(xs, us, strict=False)),
-        "g": join(*(rows for rows, _ in blocks)),
-        "p": data,
-    }
-    is_equality = [mark for rows, mark in blocks for _ in range(rows.numel())]
-    solve = casadi.nlpsol(solver, solver, programme, OPTIONS[solver] | {"equality": is_equality, "print_time": False})
-    limits, rollout = np.tile(np.r_[np.inf + first, [problem.limit] * 3], horizon + 1)[:-3], step.mapaccum(horizon)
-
-    def run(data: np.ndarray, guess: np.ndarray) -> Outcome:
-        states = np.c_[first, rollout(first, guess.T).full()].T
-        start = np.r_[np.c_[states[:-1], guess].ravel(), states[-1]]
-        found = solve(x0=start, p=data, lbx=-limits, ubx=limits, lbg=np.where(is_equality, 0, -np.inf), ubg=0)
-        return solve.stats()["success"], solve.stats()["iter_count"], float(found["f"])
-
-    return run
-
-
-def race(problem: Problem, data: np.ndarray, guesses: np.ndarray, count: int) -> list[dict[str, Any]]:
-    """Solve `count` of the draws one by one, with the solvers taking turns, and then all of them in one `vmap`."""
-    compiled, wait = compile_time(partial(by_jquat, problem), data[0], guesses[0])
-    solvers, waits = (
-        {"jquat": lambda *draw: ((plan := compiled(*draw)).converged, plan.steps, plan.cost)},
-        {"jquat": wait},
+    step = casadi.Function("step", [x, torque], [join(*rk4(field, (x[:4], x[4:7], x[7:]), problem.dt(x[7:])))])
+    stages = in_c.Stages(
+        lambda _, x, u, data: (step(x, u), problem.dt(x[7:]) * problem.power(u), inequality(x, data)),
+        lambda x, data: (0, join(product(conj(data[:4]), x[:4])[1:], x[4:7]), []),
+        horizon,
+        np.outer([-1, 1], np.inf + first),
+        np.outer([-1, 1], [problem.limit] * 3),
+        given=7 if problem.is_free else len(first),
+        data=7,
     )
+    solve, rollout = in_c.solver(stages, solver), step.mapaccum(horizon)
+    return lambda data, guess: solve(np.c_[first, rollout(first, guess.T).full()].T, guess, data)[:4]
+
+
+def _timed(compiled: Any) -> Callable[..., Outcome]:
+    def solve(*draw: np.ndarray) -> Outcome:
+        start = time.perf_counter()
+        plan = jax.block_until_ready(compiled(*draw))
+        return plan.converged, plan.steps, plan.cost, time.perf_counter() - start
+
+    return solve
+
+
+def race(problem: Problem, data: np.ndarray, guesses: np.ndarray) -> list[dict[str, Any]]:
+    """Solve the draws one by one, with the solvers taking turns."""
+    compiled, wait = compile_time(partial(by_jquat, problem), data[0], guesses[0])
+    solvers, waits = {"jquat": _timed(compiled)}, {"jquat": wait}
     for name in "IPOPT", "Fatrop":
         start = time.perf_counter()
         solvers[name], waits[name] = by_casadi(problem, name.lower(), guesses.shape[1]), time.perf_counter() - start
     runs: dict[str, list[Any]] = {name: [] for name in solvers}
-    for draw in zip(data[:count], guesses[:count], strict=True):
+    for draw in zip(data, guesses, strict=True):
         for name, solve in solvers.items():
-            start = time.perf_counter()
-            runs[name].append([*map(float, solve(*draw)), 1000 * (time.perf_counter() - start)])
+            runs[name].append(list(map(float, solve(*draw))))
     rows = []
     for name, outcomes in runs.items():
         solved, steps, cost, took = np.transpose(outcomes)
         row = {
             "solver": name,
-            f"solved of {count}": int(solved.sum()),
+            f"solved of {len(data)}": int(solved.sum()),
             "steps": np.median(steps),
             "cost": np.median(cost),
         }
-        rows.append(row | {"solve, ms": np.median(took), "compile, s": waits[name]})
-    if len(data) > count:
-        batched = jax.jit(jax.vmap(partial(by_jquat, problem))).lower(data, guesses).compile()
-        rows[0][f"in a batch of {len(data)}, ms"] = 1000 * seconds(partial(batched, data, guesses)) / len(data)
+        rows.append(row | {"solve, ms": 1000 * np.median(took), "compile, s": waits[name]})
     return rows
+
+
+def batch(dtype: Any) -> dict[str, Any]:
+    """Time half turns in one `vmap` and in a loop. A GPU gets enough of them to fill it."""
+    count = 64 if jax.default_backend() == "cpu" else 4096
+    with jax.enable_x64(dtype is np.float64):
+        data, guesses = jax.device_put([x.astype(dtype) for x in half_turns(count)])
+        single = jax.jit(partial(by_jquat, HALF_TURN))
+        batched, draws = jax.jit(jax.vmap(single)), list(zip(data[:64], guesses[:64], strict=True))
+        steps = int(batched(data, guesses).steps.sum())
+        jax.block_until_ready(single(*draws[0]))
+        together = min(seconds(partial(batched, data, guesses)) for _ in range(2))
+        apart = min(seconds(lambda: [single(*draw) for draw in draws]) for _ in range(2))
+    row = {"dtype": np.dtype(dtype).name, "problems": count, "iterations a second": steps / together}
+    return row | {"time per problem, over a loop's": together / count / (apart / len(draws))}
 
 
 def tables() -> dict[str, list[dict[str, Any]]]:
     with jax.enable_x64():
         return {
-            "The fastest half turn, in float64 (medians)": race(HALF_TURN, *half_turns(256), 24),
-            "Slews with wheels and a keep-out cone, in float64 (medians)": race(KEEP_OUT, *keep_outs(256), 100),
+            "The fastest half turn, in float64 (medians)": race(HALF_TURN, *half_turns(24)),
+            "Slews with wheels and a keep-out cone, in float64 (medians)": race(KEEP_OUT, *keep_outs(100)),
+            "A warm tick of the drone's MPC, in float64": ticks.race(),
+            "Half turns in one vmap": [batch(np.float64), batch(np.float32)],
         }

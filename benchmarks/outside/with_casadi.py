@@ -1,8 +1,6 @@
 """The closed loop and shooting in CasADi, generated as C and compiled. It runs on one core, in float64."""
 
-import subprocess
 from collections.abc import Callable
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import casadi
@@ -10,6 +8,7 @@ import numpy as np
 from casadi import DM, MX, SX, cross, sumsqr, vertcat
 
 from benchmarks.libraries import DT
+from benchmarks.outside.in_c import compiled
 from benchmarks.programs import GRAVITY, MASS, MIXER, MOMENTS
 from benchmarks.work import Work
 
@@ -22,16 +21,16 @@ def conj(q: Any) -> Any:
     return vertcat(q[0], -q[1:])
 
 
-def _rotate(q: Any, v: Any) -> Any:
+def rotate(q: Any, v: Any) -> Any:
     return v + 2 * cross(q[1:], q[0] * v + cross(q[1:], v))
 
 
-def _exp(v: Any) -> Any:
+def exp(v: Any) -> Any:
     angle = casadi.sqrt(sumsqr(v) + 1e-30)
     return vertcat(casadi.cos(angle / 2), casadi.sin(angle / 2) / angle * v)
 
 
-def _log(q: Any) -> Any:
+def log(q: Any) -> Any:
     sin = casadi.sqrt(sumsqr(q[1:]) + 1e-30)
     return 2 * casadi.atan(sin / q[0]) / sin * q[1:]
 
@@ -43,7 +42,7 @@ def _repeated(step: casadi.Function, steps: int) -> casadi.Function:
 
 def _closed_loop(steps: int) -> casadi.Function:
     q, given = SX.sym("q", 4), SX.sym("given", 7)
-    turned = product(q, _exp(DT * (_log(product(conj(q), given[:4])) + _rotate(q, given[4:]))))
+    turned = product(q, exp(DT * (log(product(conj(q), given[:4])) + rotate(q, given[4:]))))
     step = casadi.Function("step", [q, given], [turned / casadi.norm_2(turned)])
     q0, target, bias = MX.sym("q0", 4), MX.sym("target", 4), MX.sym("bias", 3)
     return casadi.Function("one", [q0, target, bias], [_repeated(step, steps)(q0, vertcat(target, bias))[:, -1]])
@@ -52,10 +51,10 @@ def _closed_loop(steps: int) -> casadi.Function:
 def _shooting(steps: int) -> casadi.Function:
     x, u, target, moments, up = SX.sym("x", 14), SX.sym("u", 4), SX.sym("target", 4), DM(MOMENTS), DM([0, 0, 1])
     position, q, velocity, omega, cost = casadi.vertsplit(x, [0, 3, 7, 10, 13, 14])
-    velocity += DT * (_rotate(q, up * (GRAVITY + casadi.sum1(u) / MASS)) - GRAVITY * up)
+    velocity += DT * (rotate(q, up * (GRAVITY + casadi.sum1(u) / MASS)) - GRAVITY * up)
     omega += DT * (DM(np.array(MIXER)) @ u - cross(omega, moments * omega)) / moments
-    q = product(q, _exp(DT * omega))
-    following = vertcat(position + DT * velocity, q, velocity, omega, cost + sumsqr(_log(product(conj(target), q))))
+    q = product(q, exp(DT * omega))
+    following = vertcat(position + DT * velocity, q, velocity, omega, cost + sumsqr(log(product(conj(target), q))))
     step = casadi.Function("step", [x, target, u], [following])
     q0, goal, thrusts = MX.sym("q0", 4), MX.sym("target", 4), MX.sym("thrusts", 4, steps)
     end = _repeated(step, steps)(vertcat(DM.zeros(3), q0, DM.zeros(7)), goal, thrusts)[:, -1]
@@ -73,11 +72,7 @@ def calls(work: Work, inputs: list[np.ndarray]) -> tuple[Callable[[], Any], Call
 
 def _compiled(function: casadi.Function, inputs: list[np.ndarray]) -> Callable[[], Any]:
     """Return a call that copies no arrays."""
-    with TemporaryDirectory() as folder:
-        (source := casadi.CodeGenerator("program.c")).add(function)
-        flags = "-O3", "-march=native", "-fPIC", "-shared", "-lm"
-        subprocess.run(["cc", source.generate(f"{folder}/"), *flags, "-o", f"{folder}/program.so"], check=True)
-        buffer, evaluate = casadi.external(function.name(), f"{folder}/program.so").buffer()
+    buffer, evaluate = compiled([function])[function.name()].buffer()
     args = [np.ravel(x).astype(float) for x in inputs]
     results = [np.zeros(function.numel_out(i)) for i in range(function.n_out())]
 

@@ -1,4 +1,4 @@
-"""Solve fifty published optimal-control problems by IPOPT and by jquat, and check jquat's claims of convergence."""
+"""Solve fifty published control problems by IPOPT, Fatrop and jquat, and check jquat's claims of convergence."""
 
 import argparse
 import statistics
@@ -13,7 +13,7 @@ from tabulate import tabulate
 from benchmarks.published import FIRST, PROBLEMS, SECOND
 from benchmarks.published.check import Verdict, checker
 from benchmarks.published.problem import GUESSES, Problem
-from benchmarks.published.solvers import by_ipopt, by_jquat
+from benchmarks.published.solvers import by_fatrop, by_ipopt, by_jquat
 from experiments.common.report import publishing
 
 DTYPES = ["float64", "float32"]
@@ -24,6 +24,7 @@ class Run(NamedTuple):
     converged: bool
     cost: float
     steps: int
+    seconds: float = 0
     verdict: Verdict | None = None  # on a claim of jquat's
 
     @property
@@ -48,13 +49,15 @@ class Run(NamedTuple):
 Runs = Mapping[str, Sequence[Run]]  # by solver
 
 
-def race(problem: Problem, dtypes: Iterable[str]) -> Runs:
+def race(problem: Problem, dtypes: Sequence[str]) -> Runs:
     guesses, check = [problem.guess(draw) for draw in range(GUESSES)], checker(problem)
     runs = {"IPOPT": [Run(found.converged, found.cost, found.steps) for found in map(by_ipopt(problem), guesses)]}
+    if "float64" in dtypes:
+        runs["Fatrop"] = [Run(x.converged, x.cost, x.steps, x.seconds) for x in map(by_fatrop(problem), guesses)]
     for dtype in dtypes:
         runs[f"jquat {dtype}"] = [
-            Run(found.converged, found.cost, found.steps, check(found.plan, dtype) if found.converged else None)
-            for found in map(by_jquat(problem, dtype), guesses)
+            Run(x.converged, x.cost, x.steps, x.seconds, check(x.plan, dtype) if x.converged else None)
+            for x in map(by_jquat(problem, dtype, is_timed=True), guesses)
         ]
     return runs
 
@@ -66,6 +69,13 @@ def solved(runs: Iterable[Run]) -> int:
 def median_steps(runs: Iterable[Run]) -> float | None:
     steps = [run.steps for run in runs if run.is_solved]
     return statistics.median(steps) if steps else None
+
+
+def lead(by_solver: Runs) -> float | None:
+    """Return Fatrop's time over jquat's in float64: the geometric mean over the guesses that both solve."""
+    pairs = zip(by_solver.get("Fatrop", ()), by_solver.get("jquat float64", ()), strict=False)
+    ratios = [theirs.seconds / ours.seconds for theirs, ours in pairs if theirs.is_solved and ours.is_solved]
+    return statistics.geometric_mean(ratios) if ratios else None
 
 
 def summary(runs: Sequence[Run]) -> str:
@@ -89,7 +99,7 @@ def problem_rows(results: Mapping[str, Runs]) -> Iterable[dict[str, Any]]:
         row: dict[str, Any] = {"problem": name}
         for solver, runs in by_solver.items():
             row |= {f"{solver}, solved": solved(runs), f"{solver}, steps": median_steps(runs)}
-        yield row
+        yield row | {"lead over Fatrop": lead(by_solver)}
 
 
 def total_rows(results: Mapping[str, Runs]) -> Iterable[dict[str, Any]]:
@@ -104,14 +114,14 @@ def total_rows(results: Mapping[str, Runs]) -> Iterable[dict[str, Any]]:
                 "solved": solved(runs),
                 "steps": median_steps(runs),
             }
-            if solver != "IPOPT":
+            if solver.startswith("jquat"):
                 row["false claims"] = sum(run.is_false for run in runs)
                 row["cost unconfirmed"] = sum(run.is_unconfirmed for run in runs)
             yield row
 
 
 def table(title: str, rows: Iterable[Mapping[str, Any]]) -> str:
-    return f"### {title}\n\n{tabulate(list(rows), 'keys', 'github', missingval='-')}\n\n"
+    return f"### {title}\n\n{tabulate(list(rows), 'keys', 'github', missingval='-', floatfmt='.3g')}\n\n"
 
 
 def main() -> None:
@@ -130,10 +140,14 @@ def main() -> None:
         results[name] = by_solver = race(PROBLEMS[name], args.dtypes)
         jax.clear_caches()  # or the compiled solvers would all stay in memory
         line = " | ".join(f"{solver} {summary(runs)}" for solver, runs in by_solver.items())
-        print(f"{name:18} {line}", *false_claims(name, by_solver), sep="\n", flush=True)
+        print(
+            f"{name:18} {line} | lead {lead(by_solver) or 0:.2f}", *false_claims(name, by_solver), sep="\n", flush=True
+        )
 
     text = table(f"Runs solved of {GUESSES}, and their median steps", problem_rows(results))
     text += table("Totals; a false claim does not count as solved", total_rows(results))
+    if leads := [x for x in map(lead, results.values()) if x]:
+        text += f"The lead over Fatrop on {len(leads)} problems is {statistics.geometric_mean(leads):.2f}.\n\n"
     text += "".join(f"- {claim}\n" for name, by_solver in results.items() for claim in false_claims(name, by_solver))
     print(f"\n{text}")
     records = {

@@ -1,4 +1,4 @@
-"""Pose a problem to IPOPT and to jquat."""
+"""Pose a problem to IPOPT, to Fatrop and to jquat."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 import jquat as jq
 from benchmarks.outside import in_c
 from benchmarks.published.problem import Problem, Trajectory
+from benchmarks.timing import seconds
 
 MAX_STEPS = 256
 # By default IPOPT widens every bound a little, which would make it another programme.
@@ -24,6 +25,7 @@ class Outcome(NamedTuple):
     cost: float
     steps: int
     plan: Trajectory  # in float64, whatever the solver's dtype
+    seconds: float = 0
 
 
 Solver = Callable[[Trajectory], Outcome]
@@ -116,7 +118,13 @@ def by_fatrop(problem: Problem) -> Callable[[Trajectory], in_c.Outcome]:
 
     box = np.c_[problem.state_box, [problem.min_duration, np.inf]] if is_free else problem.state_box
     solve = in_c.solver(in_c.Stages(step, final, problem.horizon, box, problem.input_box, size), "fatrop")
-    return lambda guess: solve(np.pad(guess.states, ((0, 0), (0, int(is_free))), constant_values=guess.duration), guess.inputs)
+
+    def timed(guess: Trajectory) -> in_c.Outcome:
+        states = np.pad(guess.states, ((0, 0), (0, int(is_free))), constant_values=guess.duration)
+        first = solve(states, guess.inputs)
+        return solve(states, guess.inputs) if first.converged else first  # like jquat, it is timed with a warm cache
+
+    return timed
 
 
 def jquat_plan(problem: Problem, guess: Trajectory, max_steps: int = MAX_STEPS) -> jq.optim.Plan:
@@ -156,15 +164,16 @@ def jquat_plan(problem: Problem, guess: Trajectory, max_steps: int = MAX_STEPS) 
     )
 
 
-def by_jquat(problem: Problem, dtype: DTypeLike, max_steps: int = MAX_STEPS) -> Solver:
+def by_jquat(problem: Problem, dtype: DTypeLike, max_steps: int = MAX_STEPS, is_timed: bool = False) -> Solver:
     """Return a function that solves the problem from a guess, in float32 or float64. Its first call compiles."""
     compiled = jax.jit(partial(jquat_plan, problem))
 
     def solve(guess: Trajectory) -> Outcome:
         with jax.enable_x64(np.dtype(dtype) == np.float64):
-            found = jax.device_get(compiled(guess, max_steps))
+            found = jax.device_get((call := partial(compiled, jax.device_put(guess), max_steps))())
+            took = seconds(call) if is_timed else 0
         duration = found.states[1][0] if problem.is_duration_free else problem.duration
         plan = Trajectory(found.states[0].astype(float), found.inputs.astype(float), float(duration))
-        return Outcome(bool(found.converged), float(found.cost), int(found.steps), plan)
+        return Outcome(bool(found.converged), float(found.cost), int(found.steps), plan, took)
 
     return solve

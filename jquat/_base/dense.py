@@ -5,11 +5,12 @@ from functools import partial
 import jax.numpy as jnp
 from jax import Array
 
+from jquat._base.packing import store
 from jquat._base.rules import custom_jvp
 from jquat._base.vectors import total
 
 dot = partial(jnp.matmul, precision="highest")
-_SMALL = 24
+_SMALL = 24  # terms in a product that is written out
 
 
 def or_one(x: Array) -> Array:
@@ -31,9 +32,9 @@ def small_product(a: Array, b: Array) -> Array:
     """Return a @ b. Written out, a small product fuses with its neighbours, where a library call would cost more."""
     if a.shape[-1] > _SMALL or a.shape[-1] == 0:
         return dot(a, b)
-    if a.ndim == 2:
+    if a.ndim == 2 and b.shape[1] == 1:
         return (a[:, :, None] * b[None]).sum(1)
-    return total(a[..., :, k, None] * b[..., None, k, :] for k in range(a.shape[-1]))  # a batch of sums is slow
+    return store(total(a[..., :, k, None] * b[..., None, k, :] for k in range(a.shape[-1])))  # larger sums are slow
 
 
 def apply(matrix: Array, vector: Array) -> Array:

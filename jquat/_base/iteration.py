@@ -55,6 +55,30 @@ def loop_while(unfinished: Callable[[Tree], Array], advance: Callable[[Tree], Tr
     return jax.lax.while_loop(unfinished, lambda state: varying_like(advance(state), like), varying_like(start, like))
 
 
+def one_by_one(function: Callable[..., Tree]) -> Callable[..., Tree]:
+    """Return an iteration that `vmap` turns into a loop on a CPU, where in a batch each item waits for the slowest."""
+
+    def call(*args: Any) -> Tree:
+        single = jax.custom_batching.custom_vmap(function)
+
+        @single.def_vmap
+        def _(_: int, is_batched: Any, *args: Any) -> Any:
+            (leaves, structure), marks = jax.tree.flatten(args), jax.tree.leaves(is_batched)
+
+            def item(own: list[Array]) -> Tree:
+                remaining = iter(own)
+                merged = [next(remaining) if mark else x for x, mark in zip(leaves, marks, strict=True)]
+                return call(*jax.tree.unflatten(structure, merged))
+
+            results = jax.lax.map(item, [x for x, mark in zip(leaves, marks, strict=True) if mark])
+            return results, jax.tree.map(lambda _: True, results)
+
+        return single(*args)
+
+    is_sharded = jax.sharding.get_abstract_mesh().explicit_axes
+    return call if jax.default_backend() == "cpu" and not is_sharded else function
+
+
 def when(condition: Array, compute: Callable[[], Tree], otherwise: Tree) -> Tree:
     """Return `compute()` or `otherwise`. Unlike `cond`, it skips the work under `vmap` too, if no item needs it."""
 

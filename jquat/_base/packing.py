@@ -30,6 +30,16 @@ def pack(components: Sequence[Any]) -> Array:
     return _pack.bind(*broadcast_together(components))[0]
 
 
+def store(array: Array) -> Array:
+    """Return `array`, which a CPU computes once and not again in each loop that reads it."""
+    return _store.bind(array)[0]
+
+
+def joined(arrays: Sequence[Array], axis: int = 0) -> Array:
+    """Return `concatenate(arrays, axis)` as a loop of its own. A loop that joins arrays does not vectorise."""
+    return store(jnp.concatenate([store(array) for array in arrays], axis))
+
+
 def _slices(array: Array) -> list[Array]:
     return [jax.lax.index_in_dim(array, i, array.ndim - 1, keepdims=False) for i in range(array.shape[-1])]
 
@@ -51,3 +61,5 @@ def _unpacking(name: str, differentiated: bool) -> Primitive:
 
 _unpack, _unpack_primal = _unpacking("jquat_unpack", False), _unpacking("jquat_unpack_primal", True)
 _pack = _packing("jquat_pack", lambda *components: [jnp.stack(components, -1)], cpu_loops.write, unpack, 0)
+_store = linear_primitive("jquat_store", lambda x: [x], lambda cotangents, _: [cotangents[0]])
+lower_as(_store, lambda x: [cpu_loops.stored(x)], "cpu")

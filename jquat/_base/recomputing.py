@@ -21,6 +21,10 @@ def recomputed(kernel: Callable[..., Any]) -> Callable[..., Any]:
     return jax.checkpoint(jax.jit(kernel), prevent_cse=False, policy=_POLICY)
 
 
+def is_staging() -> bool:
+    return isinstance(jax.lax.neg(0.0), Tracer)
+
+
 def not_recomputed(function: Callable[..., Any]) -> Callable[..., Any]:
     """Return `function` without the recomputation of the kernels that it calls outside any loop.
 
@@ -34,7 +38,7 @@ def not_recomputed(function: Callable[..., Any]) -> Callable[..., Any]:
         return equation.replace(primitive=closed_call_p, params={"call_jaxpr": kernel})
 
     def run(*args: Any) -> Any:
-        if not isinstance(jax.lax.neg(0.0), Tracer):  # outside `jit`, the function may need concrete values
+        if not is_staging():  # outside `jit`, the function may need concrete values
             return function(*args)
         closed, shapes = jax.make_jaxpr(lambda *args: function(*args), return_shape=True)(*args)
         jaxpr = closed.jaxpr.replace(eqns=list(map(plain, closed.jaxpr.eqns)))

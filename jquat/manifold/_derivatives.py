@@ -21,6 +21,7 @@ from jquat._arguments.errors import BadValue, explaining_custom_vjp, naming_erro
 from jquat._arguments.types import Mode
 from jquat._base.dense import symmetric_part
 from jquat._base.recomputing import not_recomputed
+from jquat._base.sharing import computing_once
 from jquat._groups.chart import Chart
 from jquat._groups.kinds import as_state, each, moving, with_fixed
 
@@ -117,7 +118,7 @@ def jacobian(
             whole = jax.vmap(lambda row: chart.gradient(x, *pull_back(*to_result(row))))(rows)
         else:
             with explaining_custom_vjp():
-                whole = jax.vmap(column, out_axes=1)(chart.directions())
+                whole = computing_once(jax.vmap(column, out_axes=1))(chart.directions())
         return call.unwrapped(call.split(whole, 1))
 
     return matrix
@@ -143,7 +144,7 @@ def hessian(f: Callable[..., Any], kinds: Any, argnums: int | Sequence[int] = 0)
         call = _Call(f, kinds, argnums, args, kwargs)
         x, chart = each("normalize", call.groups, call.x), Chart(call.groups, call.x)
         gradient = jax.grad(not_recomputed(call))
-        whole = symmetric_part(chart.columns(lambda x: chart.gradient(x, gradient(x)), x))
+        whole = symmetric_part(computing_once(chart.columns)(lambda x: chart.gradient(x, gradient(x)), x))
         return call.unwrapped([call.unwrapped(call.split(rows, 1)) for rows in call.split(whole, 0)])
 
     return matrix

@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from jquat._base.invalid import derivable_if, underivable
+from jquat._base.iteration import one_by_one
 from jquat._base.tracing import remembered
 from jquat._groups.kinds import each, moving
 from jquat.optim._control import convergence, derivative, guess, interior_point, warm_start
@@ -47,7 +48,7 @@ def planned(
         end = first._replace(values=constant.values(path))
     else:
         first = first if earlier is None else warm_start.resumed(first, problem, *earlier)
-        end = interior_point.solve(constant, kinds, first, max_steps, verbose)
+        end = one_by_one(partial(interior_point.solve, verbose=verbose))(constant, kinds, first, max_steps)
     if is_fed_back:
         end = _with_own_leaves(guess.carrying(given, end.path), end)
 

@@ -7,7 +7,6 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.iteration import loop_while
-from jquat._base.sharing import computing_once
 from jquat.optim._control import barrier, convergence, direction, line_search, restoration, saddles, subproblem
 from jquat.optim._control.iterate import Iterate
 from jquat.optim._control.model import Model, Values
@@ -43,7 +42,7 @@ def _model(problem: Transcription, now: Iterate) -> Model:
     """Restoration leaves out the cost. It starts as Gauss and Newton would, with no curvature of the constraints."""
     weight = (now.goal == 0).astype(now.goal.dtype)
     curved = jnp.where(now.barrier < subproblem.FIRST_BARRIER, 1, weight)
-    return computing_once(problem.model)(now.path, weight, curved * now.costates, curved * now.multipliers)
+    return problem.model(now.path, weight, curved * now.costates, curved * now.multipliers)
 
 
 def _log(step: int, cost: float, violation: float, barrier: float, damping: float, length: float, goal: float) -> None:

@@ -36,6 +36,7 @@ class _Trial(NamedTuple):
     path: Path
     values: Values
     slacks: Array
+    objective: Array
 
 
 class _Attempt(NamedTuple):
@@ -62,6 +63,7 @@ def search(now: Iterate, posed: Subproblem, direction: Direction) -> tuple[Itera
     # A warm start's first step answers a new measurement. Half of it would leave half the disturbance unanswered.
     is_exempt = (direction.decrement < max(_TINY, 10 * eps) * posed.whole_cost) | (now.warm_barrier > 0)
     most = jnp.where(posed.is_restoring, jnp.inf, jnp.maximum(_MORE_VIOLATION * posed.worst(old, posed.slacks), 1))
+    sizes_after = posed.sizes.after(posed.model, direction.change)
 
     def attempt(state: _Attempt) -> _Attempt:
         length, (path, values) = state.length, posed.problem.moved(now.path, state.change, margin)
@@ -71,22 +73,22 @@ def search(now: Iterate, posed: Subproblem, direction: Direction) -> tuple[Itera
         is_lower = new_objective < objective - _LESS_COST * violation + rounding
         is_beaten = ((new_violation >= now.filter[:, 0]) & (new_objective >= now.filter[:, 1] + rounding)).any()
         is_finite, is_near = jnp.isfinite(new_violation + new_objective + values.cost), length <= trusted
-        reached = posed._replace(sizes=posed.sizes.after(posed.model, state.change))
+        reached = posed._replace(sizes=sizes_after(length))
         is_sane = is_finite & (reached.worst(values, slacks) <= jnp.where(is_near, most, _EXACT))
         is_accepted = is_sane & (is_exempt | ((is_closer | is_lower) & ~is_beaten))
 
         corrects = ~is_accepted & ~state.is_corrected & is_finite & is_near
         shorter = jnp.where(corrects, length, jnp.where(is_near, length / 2, trusted))
         change = when(corrects, lambda: _corrected(posed, direction, length, values), shorter * direction.change)
-        return _Attempt(change, shorter, is_near, is_accepted, _Trial(length, path, values, slacks))
+        return _Attempt(change, shorter, is_near, is_accepted, _Trial(length, path, values, slacks, new_objective))
 
-    stay, no = _Trial(jnp.zeros_like(clear), now.path, old, posed.slacks), jnp.array(False)
+    stay, no = _Trial(jnp.zeros_like(clear), now.path, old, posed.slacks, objective), jnp.array(False)
     start, shortest = (
         _Attempt(longest * direction.change, longest, no, no, stay),
         _SHORTEST * jnp.minimum(usual, trusted),
     )
     end = loop_while(lambda state: ~state.is_accepted & (state.length > shortest), attempt, start, now.costates)
-    length, path, values, slacks = where(end.is_accepted, end.last, stay)
+    length, path, values, slacks, new_objective = where(end.is_accepted, end.last, stay)
 
     y, dy = posed.multipliers, direction.multipliers
     moved = y + dy * jnp.where(posed.has_slack & (length <= clear), posed.longest(y, dy, margin), length)
@@ -95,7 +97,7 @@ def search(now: Iterate, posed: Subproblem, direction: Direction) -> tuple[Itera
         jnp.where(posed.has_slack, jnp.maximum(moved, margin * y), moved),
     )
     costates, multipliers = where(length > 0, duals, (now.costates, y))
-    enters = (violation > _FEASIBLE) & (_measures(posed, values, slacks)[1] >= objective - violation**2)
+    enters = (violation > _FEASIBLE) & (new_objective >= objective - violation**2)
     entered = jnp.concatenate([jnp.stack([violation, objective])[None], now.filter[:-1]])
     least = _least_damping(now, direction.damping, length < _SHORT * usual, length < longest)
     if not posed.problem.is_exact:

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.dense import apply, small_product
+from jquat._base.packing import joined
 
 
 class Values(NamedTuple):
@@ -32,7 +33,7 @@ class Model(NamedTuple):
 
     def along(self, change: Array) -> Array:
         """Return what `change` does to each row, to first order."""
-        return jnp.concatenate([apply(self.rows, change[:-1]).ravel(), apply(self.final_rows, change[-1])])
+        return joined([apply(self.rows, change[:-1]).ravel(), apply(self.final_rows, change[-1])])
 
     def on_defects(self, change: Array) -> Array:
         return apply(self.dynamics, change[:-1]) - change[1:, -self.dynamics.shape[1] :]
@@ -45,7 +46,7 @@ class Model(NamedTuple):
         """Return the gradient of costates · (where the dynamics arrive) + multipliers · rows."""
         steps, final = split(multipliers, self.rows.shape[:2])
         steps = apply(self.dynamics.mT, costates) + apply(self.rows.mT, steps)
-        return jnp.concatenate([steps, apply(self.final_rows.mT, final)[None]])
+        return joined([steps, apply(self.final_rows.mT, final)[None]])
 
     def forces(self, costates: Array, multipliers: Array) -> Array:
         """Return the constraints' part of the Lagrangian's gradient."""
@@ -59,7 +60,7 @@ class Model(NamedTuple):
         steps, final = split(stiffness, self.rows.shape[:2])
         steps = small_product(self.rows.mT, steps[..., None] * self.rows)
         final = small_product(self.final_rows.mT, final[:, None] * self.final_rows)
-        return self.hessian + jnp.concatenate([steps, final[None]]) + jnp.diag(diagonal)[None]
+        return self.hessian + joined([steps, final[None]]) + jnp.diag(diagonal)[None]
 
 
 def split(rows: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:

@@ -12,6 +12,7 @@ import numpy as np
 from jax import Array
 
 from jquat._base.dense import apply, small_product, symmetric_part
+from jquat._base.invalid import nan_unless
 from jquat._base.iteration import loop_while
 
 _UNROLLED = 8  # pivots; more would compile slowly
@@ -45,7 +46,7 @@ def factorise(hessian: Array, dynamics: Array, free: np.ndarray, give: Array) ->
     def soften(state: tuple[Array, Array]) -> tuple[Array, Array]:
         j, value = state
         pivot = 1 + give[j] * value[j, j]
-        return j + 1, value - value[j][:, None] * value[j][None] * (give[j] / jnp.where(pivot > 0, pivot, jnp.nan))
+        return j + 1, value - value[j][:, None] * value[j][None] * nan_unless(pivot > 0, give[j] / pivot)
 
     def recede(value: Array, step: tuple[Array, Array]) -> tuple[Array, Any]:
         hessian, dynamics = step
@@ -89,7 +90,7 @@ def _swept(matrix: Array, count: int) -> Array:
     """Return [[A⁻¹, A⁻¹ B], [·, D - Bᵀ A⁻¹ B]] for the leading block A, or NaN if that is not positive definite."""
 
     def sweep(j: Array | int, matrix: Array) -> Array:
-        is_pivot, inverse = jnp.arange(len(matrix)) == j, 1 / jnp.where(matrix[j, j] > 0, matrix[j, j], jnp.nan)
+        is_pivot, inverse = jnp.arange(len(matrix)) == j, nan_unless(matrix[j, j] > 0, 1 / matrix[j, j])
         row = (jnp.where(is_pivot, 1, matrix[j]) * inverse)[None]
         return jnp.where(is_pivot[:, None], row, jnp.where(is_pivot[None], 0, matrix) - matrix[:, j][:, None] * row)
 

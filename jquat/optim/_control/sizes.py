@@ -1,5 +1,6 @@
 """How large each number is at a path, and how much of it is rounding. The path and its model alone decide that."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -21,11 +22,13 @@ class Sizes(NamedTuple):
     row_rounding: Array
     cost_rounding: Array
 
-    def after(self, model: Model, change: Array) -> "Sizes":
-        """Return the sizes with the rounding that `change` adds."""
+    def after(self, model: Model, change: Array) -> Callable[[Array], "Sizes"]:
+        """Return the sizes as a function of a step's length, with the rounding that so much of `change` adds."""
         terms, errors = model.absolute(), float(jnp.finfo(change.dtype).eps) * jnp.abs(change)
-        defects = self.defect_rounding + terms.arriving(errors)
-        return self._replace(defect_rounding=defects, row_rounding=self.row_rounding + terms.along(errors))
+        defects, rows = terms.arriving(errors), terms.along(errors)
+        return lambda length: self._replace(
+            defect_rounding=self.defect_rounding + length * defects, row_rounding=self.row_rounding + length * rows
+        )
 
 
 def measure(problem: Transcription, path: Path, model: Model) -> Sizes:

@@ -17,8 +17,9 @@ from jax import Array
 
 from jquat._base.dense import symmetric_part
 from jquat._base.iteration import varying_like
+from jquat._base.packing import joined, store
 from jquat._base.recomputing import not_recomputed
-from jquat._base.sharing import pruned
+from jquat._base.sharing import computing_once, pruned
 from jquat._base.tracing import Traced, remembered
 from jquat._groups.chart import Chart
 from jquat._groups.group import FIXED, VECTOR, Group
@@ -133,6 +134,7 @@ class Transcription:
     def values(self, path: Path) -> Values:
         return _values(*self._each(lambda function, _, point, __: function(point), path, None, None))
 
+    @computing_once
     def model(self, path: Path, weight: Array, costates: Array, multipliers: Array) -> Model:
         """Return the values and derivatives, from one `vmap` over time. The Lagrangian has `weight` times the cost."""
 
@@ -149,7 +151,7 @@ class Transcription:
         (steps, values), (final, last) = self._each(expand, path, costates, multipliers)
         before = path.inputs.shape[1], 0
         gradient = jnp.concatenate([steps[0], jnp.pad(final[0], before)[None]])
-        hessian = symmetric_part(jnp.concatenate([steps[3], jnp.pad(final[3], before)[None]]))
+        hessian = symmetric_part(joined([steps[3], jnp.pad(final[3], before)[None]]))
         final_rows = jnp.pad(final[2], ((0, 0), before))
         return Model(_values(values, last), weight * gradient, hessian, steps[1], steps[2], final_rows)
 
@@ -219,7 +221,7 @@ def _joined(rows: list[Array]) -> Array:
 
 
 def _values(steps: Any, final: Any) -> Values:
-    return Values(steps[0].sum() + final[0], steps[1], jnp.concatenate([steps[2].ravel(), final[2]]))
+    return Values(steps[0].sum() + final[0], store(steps[1]), joined([steps[2].ravel(), final[2]]))
 
 
 def _slope(weight: Any, function: Callable[[Any], Any], chart: Chart, point: Any, weights: Any) -> tuple[Any, Array]:

@@ -11,6 +11,7 @@ from jquat._arguments.errors import explaining_custom_vjp
 from jquat._base.dense import norm, or_one, pseudoinverse, triangular
 from jquat._base.implicit import implicit
 from jquat._base.invalid import derivable_if, nan_unless
+from jquat._base.sharing import computing_once
 from jquat._base.tracing import Traced
 from jquat.optim._descent.problem import End, Problem, cost_of
 from jquat.optim._status import Status
@@ -47,7 +48,8 @@ def _expansion(problem: Problem, x: Any) -> tuple[Array, Array, Array, Array, Ar
     chart, (_, value, slope) = problem.chart, problem.linearised(x)
     weights = value if value.ndim else 1
     with explaining_custom_vjp(_SECOND):
-        curvature = jax.hessian(lambda delta: jnp.sum(weights * problem.value_at(x, delta)))(problem.zero(x))
+        hessian = jax.hessian(lambda delta: jnp.sum(weights * problem.value_at(x, delta)))
+        curvature = computing_once(hessian)(problem.zero(x))
     gradient, jacobian = (value @ slope, slope) if value.ndim else (slope, jnp.zeros_like(slope)[None])
 
     columns, fixed, bent = jax.lax.stop_gradient((norm(jacobian), jacobian, curvature))

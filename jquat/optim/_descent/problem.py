@@ -11,6 +11,7 @@ from jax import Array
 from jquat._arguments.errors import explaining_custom_vjp
 from jquat._arguments.types import Mode
 from jquat._base.iteration import loop_while
+from jquat._base.sharing import computing_once
 from jquat._base.tracing import Traced
 from jquat._groups.chart import Chart
 
@@ -44,6 +45,7 @@ class Problem:
         self.value_at = jax.jit(lambda x, delta: self.function(self.chart.plus(x, delta)))
         self.loop = partial(loop_while, like=self.like)
 
+    @computing_once
     def linearised(self, x: Any) -> Point:
         def nearby(delta: Array) -> tuple[Array, ...]:
             return (self.function(jax.tree.map(jnp.add, x, self.chart.change(x, delta))),) * 2

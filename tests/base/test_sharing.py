@@ -1,0 +1,40 @@
+"""The pass that stores shared values changes what XLA compiles, and nothing else."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+import jquat as jq
+from jquat._base.iteration import one_by_one
+from jquat._base.sharing import computing_once
+from tests.support import assert_close
+
+
+def test_a_slow_value_with_two_readers_is_stored_on_a_cpu_alone():
+    traced = jax.jit(computing_once(lambda x: ((y := jnp.sin(x)) + 1, 2 * y, jnp.cos(x)))).trace(np.ones(3))
+    assert str(traced.jaxpr).count("jquat_store") == 1
+    text = traced.lower(lowering_platforms=("cuda",)).as_text()
+    assert "barrier" not in text
+    assert "divide" not in text
+
+
+def test_a_hessian_keeps_custom_rules_for_a_third_derivative():
+    root = jax.custom_jvp(lambda x: jax.lax.stop_gradient(jnp.exp(x)))
+    root.defjvps(lambda tangent, _, x: tangent * root(x))
+
+    def curvature(x):
+        return jq.manifold.hessian(lambda x: jnp.sum(root(x) * jnp.sin(x)), "vector")(x).trace()
+
+    x = np.array([0.3, -1])
+    for derivative in jax.grad, jax.jacfwd:
+        assert_close(jax.jit(derivative(curvature))(x), 2 * np.exp(x) * (np.cos(x) - np.sin(x)))
+
+
+def test_a_batch_of_iterations_becomes_a_loop_with_the_same_results():
+    def halvings(x, limit):
+        return jax.lax.while_loop(lambda s: s[0] > limit, lambda s: (s[0] / 2, s[1] + 1), (x, 0))[1]
+
+    batched = jax.vmap(jax.vmap(one_by_one(halvings), (0, None)), (None, 0))
+    assert batched(np.array([1.0, 8, 64]), np.array([1.0, 4])).tolist() == [[0, 3, 6], [0, 1, 4]]
+    loops = jax.jit(batched).lower(np.ones(3), np.ones(2)).as_text().count("stablehlo.while")
+    assert loops == (3 if jax.default_backend() == "cpu" else 1)
