@@ -24,8 +24,9 @@ def lower(now: Iterate, posed: Subproblem, direction: Direction, length: Array) 
     error = jnp.stack([posed.worst(old, posed.slacks), jnp.sqrt(decrement), gap / posed.cost]).max()
     lowered = jnp.where(error <= _SOLVED * barrier, jnp.minimum(_FALL * barrier, barrier**_POWER), barrier)
     is_working = (length > _FULL_STEP) & (direction.damping <= _LIGHT_DAMPING) & ~now.is_cautious
-    left = jnp.maximum(_LAG * decrement, barrier)
-    lowered = jnp.where(is_working, jnp.minimum(lowered, jnp.minimum(_NEWTON_FALL * left, left**_POWER)), lowered)
+    lowered = jnp.where(
+        is_working, jnp.minimum(lowered, _NEWTON_FALL * jnp.maximum(_LAG * decrement, barrier)), lowered
+    )
     lowered = jnp.maximum(lowered, _FASTEST_FALL * barrier)
     lowered = jnp.maximum(
         jnp.where(is_working & ~posed.has_slack.any(), _WITHOUT_SLACKS * barrier, lowered),
