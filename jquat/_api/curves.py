@@ -51,9 +51,10 @@ def interpolate(
     """Return `slerp(keys[n], keys[n + 1], u)` at each `t`, where `t = (1 - u) times[n] + u times[n + 1]`.
 
     `times` is `(N,)`, `keys` is `(..., N, 4)`, and `t` is `()` or `(M,)`. The result is `(..., 4)` or `(..., M, 4)`. It
-    has no sign jumps, whatever the keys' signs. An invalid key gives NaN on its two intervals. So does an interval
+    has no sign jumps, whatever the keys' signs. An invalid key gives NaN between its neighbours. So does an interval
     longer than `max_gap`, except on its keys. A repeated stamp is an interval of length zero. On a key, the derivative
-    in `t` is that of the interval after it (before it, for the last). `outside` says what lies beyond the ends:
+    in `t` is that of the interval after it (before it, for the last), or 0 if that has an invalid key. `outside`
+    says what lies beyond the ends:
     `"nan"`, `"hold"` for the end key, or `"extrapolate"` to go on with the end interval.
 
     Examples:

@@ -12,7 +12,7 @@ from jquat.optim._descent.problem import End, Problem
 from jquat.optim._status import Status
 
 _PATIENCE = 3  # times max_steps, for a check. One that runs out confirms nothing, so it must outlast the descent
-_LEAST_STEPS = 10  # that count for that
+_LEAST_STEPS = 10  # a smaller max_steps counts as this, since L-BFGS needs as many to see that it has stopped
 _CLEARLY = 32  # in eps, the gain for which a check may move to another point
 _RUNAWAY = 1e3  # times its start, for an unknown that has lost its effect
 _RETURNED = 0.1  # of the nudge. If more is left, there is a valley too narrow for the gradient to show whether it falls
