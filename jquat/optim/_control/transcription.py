@@ -131,6 +131,7 @@ class Transcription:
         partners = jnp.where(is_penalty, places + apart, places - apart) if counts[2] or last[2] else None
         return Kinds(is_equality, rows(None, [~x for x in meeting]), is_given, is_penalty, is_excess, partners)
 
+    @computing_once
     def values(self, path: Path) -> Values:
         return _values(*self._each(lambda function, _, point, __: function(point), path, None, None))
 
