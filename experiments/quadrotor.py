@@ -33,7 +33,7 @@ def dynamics(x: Array, thrusts: Array, _: Array) -> Array:
     return jnp.concatenate(moved)
 
 
-def optimise(start: Array, targets: Array, factors: Array, most_iterations: int) -> jq.optim.Plan:
+def optimise(start: Array, targets: Array, factors: Array, most_iterations: int, **options: Any) -> jq.optim.Plan:
     """Return the flight from `start`. The guess is the hover thrust, along the targets."""
 
     def error(x: Array, t: Any) -> Array:
@@ -49,6 +49,7 @@ def optimise(start: Array, targets: Array, factors: Array, most_iterations: int)
         bounds=(0, MAX_THRUST),
         states=targets,
         max_steps=most_iterations,
+        **options,
     )
 
 

@@ -82,10 +82,13 @@ def one_by_one(function: Callable[..., Tree]) -> Callable[..., Tree]:
 def when(condition: Array, compute: Callable[[], Tree], otherwise: Tree) -> Tree:
     """Return `compute()` or `otherwise`. Unlike `cond`, it skips the work under `vmap` too, if no item needs it."""
 
-    def chosen() -> Tree:
-        return varying_like(where(condition, compute(), otherwise), condition)
+    return if_any(condition, lambda: where(condition, compute(), otherwise), lambda: otherwise)
 
-    return jax.lax.cond(_in_any_item(condition), chosen, lambda: varying_like(otherwise, condition))
+
+def if_any(condition: Array, general: Callable[[], Tree], special: Callable[[], Tree]) -> Tree:
+    """Return `general()` if `condition` holds for any item of a `vmap`, and else `special()`."""
+    branches = (lambda branch=branch: varying_like(branch(), condition) for branch in (general, special))
+    return jax.lax.cond(_in_any_item(condition), *branches)
 
 
 @jax.custom_batching.custom_vmap

@@ -80,8 +80,8 @@ def _solve(costates: Array, posed: Subproblem, s: Array, y: Array, damping: Arra
     stretch = residuals + kinds.less_excess(jnp.where(has_slack, posed.mu / or_one(y) - posed.slacks, 0))
     pull = stiffness * (stretch - jnp.where(posed.is_restoring, posed.softness * y, 0))
 
-    hessian = model.stiffened(stiffness, _diagonal(posed, damping))
-    factors = riccati.factorise(hessian, model.dynamics, posed.problem.is_free, posed.give)
+    hessians = model.stiffened(stiffness, _diagonal(posed, damping), len(posed.problem.bounds))
+    factors = riccati.factorise(*hessians, model.dynamics, posed.problem.is_free, posed.give)
     # Solving for the changes in the multipliers keeps the rounding in proportion to what is left to do.
     gradient = model.gradient + model.forces(costates, y + pull)
     change, costate_changes = riccati.solve(factors, gradient, defects - posed.give[None] * costates)

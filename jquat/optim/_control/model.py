@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jquat._base.dense import apply, small_product
-from jquat._base.packing import joined
+from jquat._base.packing import joined, store
 
 
 class Values(NamedTuple):
@@ -55,12 +55,20 @@ class Model(NamedTuple):
     def on_next_states(self, series: Array) -> Array:
         return jnp.pad(series, ((1, 0), (self.gradient.shape[1] - series.shape[1], 0)))
 
-    def stiffened(self, stiffness: Array, diagonal: Array) -> Array:
-        """Return the Hessian plus `diagonal`, where a change r in a row also costs ½ stiffness × r²."""
-        steps, final = split(stiffness, self.rows.shape[:2])
-        steps = small_product(self.rows.mT, steps[..., None] * self.rows)
-        final = small_product(self.final_rows.mT, final[:, None] * self.final_rows)
-        return self.hessian + joined([steps, final[None]]) + jnp.diag(diagonal)[None]
+    def stiffened(self, stiffness: Array, diagonal: Array, sides: int) -> tuple[Array, Array]:
+        """Return the steps' Hessians and the last x's, plus `diagonal`, if a change r in a row costs ½ stiffness × r².
+
+        Each step's last rows bound its inputs on that many `sides`, so they add only to the diagonal.
+        """
+        (steps, final), (horizon, n, size) = split(stiffness, self.rows.shape[:2]), self.dynamics.shape
+        m = size - n
+        count, eye = steps.shape[1] - sides * m, jnp.eye(size, dtype=diagonal.dtype)
+        rows, last, bounds = self.rows[:, :count], self.final_rows[:, m:], steps[:, count:].reshape(horizon, sides, m)
+        added = store(diagonal[None] + jnp.pad(bounds.sum(1), ((0, 0), (0, n))))[:, None] * eye[None]
+        return (
+            self.hessian[:-1] + small_product(rows.mT, steps[:, :count, None] * rows) + added,
+            self.hessian[-1, m:, m:] + small_product(last.T, final[:, None] * last) + jnp.diag(diagonal[m:]),
+        )
 
 
 def split(rows: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:

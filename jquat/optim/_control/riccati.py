@@ -4,6 +4,8 @@ Minimise Σ ½ wᵀ hessian[t] w + gradient[t] · w over each step's w = (u, x),
 defects[t]. The matrices are factorised once, and each gradient then costs two cheap passes.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -13,7 +15,8 @@ from jax import Array
 
 from jquat._base.dense import apply, small_product, symmetric_part
 from jquat._base.invalid import nan_unless
-from jquat._base.iteration import loop_while
+from jquat._base.iteration import if_any
+from jquat._base.packing import joined, store
 
 _UNROLLED = 8  # pivots; more would compile slowly
 
@@ -39,23 +42,30 @@ def blank(gains: Array) -> Factors:
     return Factors(gains, *(jnp.zeros(shape, gains.dtype) for shape in shapes))
 
 
-def factorise(hessian: Array, dynamics: Array, free: np.ndarray, give: Array) -> Factors:
-    """The first x is zero but where it is `free`. Each later one may miss its dynamics by `give` times its costate."""
+def factorise(hessian: Array, last: Array, dynamics: Array, free: np.ndarray, give: Array) -> Factors:
+    """The first x is zero but where it is `free`. Each later one may miss its dynamics by `give` times its costate.
+
+    The steps have a `hessian` each, and the last x has `last`.
+    """
     m, n = hessian.shape[1] - len(free), len(free)
 
-    def soften(state: tuple[Array, Array]) -> tuple[Array, Array]:
-        j, value = state
+    def soften(j: Array, value: Array) -> Array:
         pivot = 1 + give[j] * value[j, j]
-        return j + 1, value - value[j][:, None] * value[j][None] * nan_unless(pivot > 0, give[j] / pivot)
+        return value - value[j][:, None] * value[j][None] * nan_unless(pivot > 0, give[j] / pivot)
 
-    def recede(value: Array, step: tuple[Array, Array]) -> tuple[Array, Any]:
-        hessian, dynamics = step
-        _, value = loop_while(lambda state: state[0] < softened, soften, (jnp.int32(0), value), hessian)
-        swept = _swept(hessian + small_product(dynamics.T, small_product(value, dynamics)), m)
-        return symmetric_part(swept[m:, m:]), (-swept[:m, m:], swept[:m, :m], value)
+    def recursion(softened: Callable[[Array], Array]) -> tuple[Array, Array, Array]:
+        # With one result, the loop is short enough for XLA to run it without its scheduler.
+        def recede(value: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+            hessian, dynamics = step
+            swept = _swept(store(hessian + small_product(dynamics.T, small_product(softened(value), dynamics))), m)
+            return symmetric_part(swept[m:, m:]), swept
 
-    softened = jnp.where(give.any(), n, 0)
-    first, (gains, inverses, values) = jax.lax.scan(recede, hessian[-1, m:, m:], (hessian[:-1], dynamics), reverse=True)
+        first, swept = jax.lax.scan(recede, last, (hessian, dynamics), reverse=True)
+        return first, swept[:, :m], jax.vmap(softened)(joined([symmetric_part(swept[1:, m:, m:]), last[None]]))
+
+    soft, hard = partial(jax.lax.fori_loop, 0, n, soften), lambda value: value
+    first, rows, values = if_any(give.any(), partial(recursion, soft), partial(recursion, hard))
+    gains, inverses = -rows[..., m:], rows[..., :m]
     picked = np.eye(n, dtype=first.dtype)[free]
     start = small_product(picked.T, small_product(_swept(first[free][:, free], len(picked)), picked))
     closed = dynamics[..., m:] + small_product(dynamics[..., :m], gains)
@@ -92,7 +102,8 @@ def _swept(matrix: Array, count: int) -> Array:
     def sweep(j: Array | int, matrix: Array) -> Array:
         is_pivot, inverse = jnp.arange(len(matrix)) == j, nan_unless(matrix[j, j] > 0, 1 / matrix[j, j])
         row = (jnp.where(is_pivot, 1, matrix[j]) * inverse)[None]
-        return jnp.where(is_pivot[:, None], row, jnp.where(is_pivot[None], 0, matrix) - matrix[:, j][:, None] * row)
+        rest = jnp.where(is_pivot[None], 0, matrix) - matrix[:, j][:, None] * row
+        return store(jnp.where(is_pivot[:, None], row, rest))
 
     if count > _UNROLLED:
         return jax.lax.fori_loop(0, count, sweep, matrix)

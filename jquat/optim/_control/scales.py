@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -38,7 +39,7 @@ def measure(problem: Transcription, model: Model, sizes: Sizes, violations: Arra
     is_angle, is_free = (np.pad(marks, (m, 0)) for marks in (problem.chart.is_angle, problem.is_free))
     slopes, bends = terms.gradient.sum(0) / horizon, jnp.diagonal(terms.hessian, 0, 1, 2).sum(0) / horizon
     curvatures = jnp.where(is_first, bends, old.curvatures)  # with no multipliers yet, the Hessian is the cost's
-    jacobians = jnp.concatenate([terms.rows.max(0), terms.final_rows])
+    jacobians = jnp.concatenate([_largest(terms.rows), terms.final_rows])
     violations, width = _over_time(model, beyond(violations, sizes.row_rounding)), model.rows.shape[1]
     drift = jnp.abs(jnp.cumsum(beyond(model.values.defects, sizes.defect_rounding), 0)).max(0)
 
@@ -113,6 +114,11 @@ def _needed(effects: Array, n: int, own: Array, targets: Array, wants: Array, an
 def _over_time(model: Model, rows: Array) -> Array:
     steps, final = split(rows, model.rows.shape[:2])
     return jnp.concatenate([steps.max(0), final])
+
+
+def _largest(series: Array) -> Array:
+    """Return `series.max(0)`, which a CPU would hand to a library that takes ten times as long."""
+    return jax.lax.reduce(series, np.zeros((), series.dtype), lambda a, b: jnp.where(a > b, a, b), (0,))
 
 
 def _most(effects: Array, amounts: Array) -> Array:

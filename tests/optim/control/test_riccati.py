@@ -13,6 +13,10 @@ def random_problem(rng, horizon, m, n):
     return roots @ roots.mT, dynamics, rng.normal(size=(horizon + 1, m + n)), rng.normal(size=(horizon, n))
 
 
+def factorise(hessian, dynamics, free, give):
+    return riccati.factorise(hessian[:-1], hessian[-1, -len(free) :, -len(free) :], dynamics, free, give)
+
+
 def by_one_linear_system(hessian, dynamics, gradient, defects, free, give):
     (horizon, n, size), count = dynamics.shape, gradient.size
     places = np.eye(count).reshape(horizon + 1, size, count)
@@ -27,7 +31,7 @@ def by_one_linear_system(hessian, dynamics, gradient, defects, free, give):
 @pytest.mark.parametrize(("m", "n", "free"), [(1, 1, 0), (2, 4, 2), (10, 30, 30)])
 def test_it_solves_the_conditions_of_optimality_with_hard_and_soft_dynamics(m, n, free, rng):
     problem, free = random_problem(rng, 6, m, n), rng.permutation(n) < free
-    solve = jax.jit(lambda give: riccati.solve(riccati.factorise(*problem[:2], free, give), *problem[2:]))
+    solve = jax.jit(lambda give: riccati.solve(factorise(*problem[:2], free, give), *problem[2:]))
     for give in np.zeros(n), rng.uniform(size=n):
         for ours, expected in zip(solve(give), by_one_linear_system(*problem, free, give), strict=True):
             assert_close(ours, expected, atol=1e-9)
@@ -35,9 +39,7 @@ def test_it_solves_the_conditions_of_optimality_with_hard_and_soft_dynamics(m, n
 
 def test_a_negative_curvature_is_noticed(rng):
     hessian, dynamics, *_ = random_problem(rng, 6, 2, 3)
-    is_convex = jax.jit(
-        lambda hessian: riccati.factorise(hessian, dynamics, np.zeros(3, bool), jax.numpy.zeros(3)).is_convex
-    )
+    is_convex = jax.jit(lambda hessian: factorise(hessian, dynamics, np.zeros(3, bool), jax.numpy.zeros(3)).is_convex)
     assert is_convex(hessian)
     hessian[3, 1, 1] = -500
     assert not is_convex(hessian)
