@@ -20,6 +20,7 @@ from benchmarks.work import KERNELS, OTHERS, PROGRAMS, Work
 from experiments.common.report import publishing
 
 PARTS = ["programs", "outside", "kernels", "others", "compiling", "costs", "control", "flights", "solvers", "accuracy"]
+FILLING = 64  # makes a program's batch 65,536, which gives each of an H100's processors several hundred threads
 
 
 def table(title: str, rows: Iterable[Mapping[str, Any]]) -> str:
@@ -49,6 +50,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="what to measure (default: all)")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="time just these functions")
+    parser.add_argument(
+        "--scale",
+        type=int,
+        default=1 if jax.default_backend() == "cpu" else FILLING,
+        help=f"multiply the large batches by this (default: 1 on a CPU, and {FILLING} on a GPU)",
+    )
     parser.add_argument("--out", type=Path, default=Path("out/benchmarks"), help="default: %(default)s")
     args = parser.parse_args()
     jax.config.update("jax_default_matmul_precision", "highest")  # or on a GPU, some peers would keep three digits
@@ -57,7 +64,8 @@ def main() -> None:
     def chosen(works: list[Work]) -> Iterable[Work]:
         peers = list(libraries.values())[1:]
         raced = [w for w in works if w in PROGRAMS or any(w.name in peer.functions for peer in peers)]
-        return tqdm([w for w in raced if not args.only or w.name in args.only], leave=False, disable=None)
+        picked = [w.scaled(args.scale) for w in raced if not args.only or w.name in args.only]
+        return tqdm(picked, leave=False, disable=None)
 
     setting = f"JAX {jax.__version__}, {jax.devices()[0].device_kind}, {os.cpu_count()} {platform.machine()} cores"
     text = f"## {setting}\n\n" + "".join(f"{name} is left out: {why}.\n\n" for name, why in missing.items())
@@ -73,6 +81,12 @@ def main() -> None:
             ]
             median = statistics.median(speed.lead(x) for modes in timed.values() for x in modes.values())
             text += table(f"The {part}, in nanoseconds per item or step; the median lead is {median:.2f}", rows)
+            if part == "kernels":
+                results["copies"] = [
+                    {"work": w.label, "items": w.items, "copy": speed.plain_copy(w, libraries["jquat"])}
+                    for w in chosen(works)
+                ]
+                text += table("A plain copy of each kernel's arrays, in the same unit", results["copies"])
             results[part], drawings[f"{part}.png"] = timed, figures.speed(timed, f"float32, {setting}")
     if "outside" in args.parts:
         results["outside"] = list(racing.table())

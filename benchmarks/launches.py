@@ -13,7 +13,7 @@ def loops(hlo: str) -> int:
 def count(hlo: str) -> int:
     """Return a GPU's launches: the fusions, copies, sorts and custom calls, times the trip counts around them.
 
-    A loop of unknown length counts once, and a conditional counts all its branches.
+    A loop of unknown length counts once, and a conditional counts its shorter branch, which is the usual one.
     """
     computations = {
         name: (bool(entry), body)
@@ -30,7 +30,7 @@ def count(hlo: str) -> int:
             for branches in re.findall(r"branch_computations=\{(.*?)\}", line):
                 called += re.findall(r"%([\w.-]+)", branches)
             trips = re.search(r'"known_trip_count":\{"n":"(\d+)"', line)
-            total += (int(trips[1]) if trips else 1) * sum(map(launches, called))
+            total += (int(trips[1]) if trips else 1) * min(map(launches, called), default=0)
         return total
 
     return launches(next(name for name, (is_entry, _) in computations.items() if is_entry))

@@ -41,6 +41,13 @@ def compare(work: Work, libraries: Mapping[str, Library], dtype: Any) -> Row:
     return {mode: {name: took * 1e9 / work.size for name, took in times.items()} for mode, times in timed.items()}
 
 
+def plain_copy(work: Work, library: Library) -> float:
+    """Return the nanoseconds per item to move the bytes that the work reads and writes, which no kernel can beat."""
+    args = draw(work, np.float32)
+    numbers = sum(x.size for x in [*args, jax.eval_shape(program(work, library), *args)])
+    return race({"copy": partial(jax.jit(jnp.negative), jnp.ones(numbers // 2))})["copy"] * 1e9 / work.size
+
+
 def lead(times: Mapping[str, float]) -> float:
     """Return the fastest peer's time over jquat's."""
     return min(took for name, took in times.items() if name != "jquat") / times["jquat"]

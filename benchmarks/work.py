@@ -14,6 +14,7 @@ from benchmarks import programs
 from benchmarks.libraries import Library
 
 ITEMS = 262_144
+_BATCH, _MOST_ITEMS = 1024, 2**22  # a smaller batch is there to be small, and a larger would not fit a common GPU
 
 
 class Work(NamedTuple):
@@ -28,12 +29,15 @@ class Work(NamedTuple):
         return (
             f"{self.name}, {self.items:,} × {self.steps:,}"
             if self.steps
-            else self.name + (f", {self.items:,}" if self in PROGRAMS else "")
+            else self.name + (f", {self.items:,}" if self.name in programs.PROGRAMS else "")
         )
 
     @property
     def size(self) -> int:
         return self.items * max(self.steps, 1)
+
+    def scaled(self, factor: int) -> "Work":
+        return self._replace(items=min(factor * self.items, _MOST_ITEMS)) if self.items >= _BATCH else self
 
 
 KERNELS = [

@@ -11,6 +11,7 @@ from jax import Array
 from jquat._base.invalid import nan_unless
 from jquat._base.vectors import Tree, Vector, where
 
+_UNROLLED = 10  # steps; more would save few launches, and compile slowly
 _MOST_ROUNDS = 10_000
 _MOST_ROUNDING = 4096  # in eps: a larger change is never put down to rounding
 _PATIENCE = 6  # rounds of such small changes that double the tolerance
@@ -21,6 +22,11 @@ def repeat(count: int, update: Callable[[Array, Tree], Tree], start: Tree) -> Tr
     loop = partial(jax.lax.fori_loop, 0, count, update)
     # A GPU launches kernels for each round of a loop, and fuses the rounds if they are unrolled.
     return jax.lax.platform_dependent(start, cpu=loop, default=partial(loop, unroll=True))
+
+
+def short_scan(step: Callable[[Any, Any], Any], start: Any, series: Any, reverse: bool = False) -> Any:
+    """Return `lax.scan` of a step so short that a GPU would spend most of its launches on the loop itself."""
+    return jax.lax.scan(step, start, series, reverse=reverse, unroll=1 if jax.default_backend() == "cpu" else _UNROLLED)
 
 
 def converge(update: Callable[[Vector], tuple[Vector, Array]], start: Vector) -> Vector:

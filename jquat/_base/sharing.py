@@ -31,9 +31,16 @@ def computing_once(function: Callable[..., Any]) -> Callable[..., Any]:
     def run(*args: Any) -> Any:
         if not is_staging():  # outside `jit`, the function may need concrete values
             return function(*args)
-        closed, shapes = jax.make_jaxpr(lambda: function(*args), return_shape=True)()
-        results = _evaluated(closed.jaxpr, [(x, 0) for x in closed.consts])
-        return jax.tree.unflatten(jax.tree.structure(shapes), [value for value, _ in results])
+        layout: list[Any] = []  # of the results, which may hold more than arrays
+
+        def arrays() -> list[jax.Array]:
+            leaves, structure = jax.tree.flatten(function(*args))
+            layout.extend([structure, *(None if isinstance(x, jax.Array) else x for x in leaves)])
+            return [x for x in leaves if isinstance(x, jax.Array)]
+
+        closed = jax.make_jaxpr(arrays)()
+        results = (value for value, _ in _evaluated(closed.jaxpr, [(x, 0) for x in closed.consts]))
+        return jax.tree.unflatten(layout[0], [next(results) if x is None else x for x in layout[1:]])
 
     return run
 

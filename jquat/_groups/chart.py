@@ -9,7 +9,6 @@ import numpy as np
 from jax import Array
 from jax.flatten_util import ravel_pytree
 
-from jquat._groups.group import Group
 from jquat._groups.kinds import each, moving
 
 
@@ -51,8 +50,8 @@ class Chart:
         return results if has_aux else results[0]
 
     def magnitudes(self, x: Any) -> Array:
-        """Return the size that sets each number's rounding: 1 for an angle, and its own for a plain number."""
-        return jnp.where(self.is_angle, 1, jnp.abs(ravel_pytree(jax.tree.map(_own_size, self.groups, x))[0]))
+        """Return the size that sets each number's rounding, as a flat tangent."""
+        return ravel_pytree(each("magnitudes", self.groups, x))[0]
 
     def shared(self, sizes: Array) -> Array:
         """Return `sizes` with the largest of each rotation's three for all three, since those have one unit."""
@@ -60,15 +59,3 @@ class Chart:
         triples = np.arange(len(self.is_angle))[:, None].repeat(3, 1)
         triples[angles] = angles[:, None]
         return sizes[triples].max(-1) if angles.size else sizes
-
-
-def _own_size(group: Group, x: Array) -> Array:
-    """Return each of `x`'s plain numbers, laid out as a tangent. A pose's three get the largest of its position."""
-    members = group.recipe[1][0] if group.recipe else [group]
-    if group.rank != 1:
-        return x[..., 0] if group.is_matrix else x
-    sources, start = [], 0
-    for member in members:
-        sources += [start + (np.arange(3) if member.angles else np.zeros(3, int))] * (member.tangent_size or 1)
-        start += member.size or 1
-    return jnp.abs(x[..., np.array(sources, int).reshape(-1, 3)]).max(-1)

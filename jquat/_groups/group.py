@@ -36,6 +36,8 @@ class Group:
     # (x, dx) -> δ, the Jacobian of minus(x + dx, x) at dx = 0, applied to dx.
     minus_jacobian: Callable[[Array, Array], Array] = field(compare=False)
     bracket: Callable[[Array, Array], Array] = field(compare=False)  # the Lie bracket of two tangents
+    # x -> the size that sets the rounding of each number of a tangent: 1 for an angle, and its own for a plain number.
+    magnitudes: Callable[[Array], Array] = field(compare=False)
     is_matrix: bool = False  # a point has two axes of that size
     recipe: Any = field(default=None, compare=False)  # the function and arguments that make a product again
 
@@ -87,6 +89,7 @@ VECTOR = Group(
     plus_jacobian=_second,
     minus_jacobian=_second,
     bracket=_broadcasting(lambda a, b: jnp.zeros_like(a + b)),
+    magnitudes=jnp.abs,
 )
 
 # A leaf that never moves. Calculus sees an empty vector in its place: see `kinds.moving`.
@@ -105,6 +108,7 @@ def _rotations(name: str, frame: Frame) -> Group:
         plus_jacobian=on_arrays(partial(difference.derivative, frame=frame)),
         minus_jacobian=on_arrays(partial(difference.angular_rate, frame=frame)),
         bracket=on_arrays(cross if frame == "body" else lambda a, b: cross(b, a)),
+        magnitudes=lambda x: jnp.ones_like(x[..., :3]),
     )
 
 
@@ -129,8 +133,20 @@ _from_entries = on_arrays(lambda m: matrix.from_matrix(Matrix(m[:3], m[3:6], m[6
 _to_matrix = on_arrays(matrix.to_matrix)
 XYZW = _stored_as(on_arrays(storage.from_xyzw), on_arrays(storage.to_xyzw), name="'rotation_xyzw'")
 MATRIX = _stored_as(
-    lambda m: _from_entries(m.reshape(*m.shape[:-2], 9)), _to_matrix, name="'rotation_matrix'", size=3, is_matrix=True
+    lambda m: _from_entries(m.reshape(*m.shape[:-2], 9)),
+    _to_matrix,
+    name="'rotation_matrix'",
+    size=3,
+    is_matrix=True,
+    magnitudes=lambda m: jnp.ones_like(m[..., 0]),
 )
+
+
+def _pose_magnitudes(pose: Array) -> Array:
+    """The tangent is in the body frame, so each of its three lengths rounds as the largest coordinate does."""
+    ones = jnp.ones_like(pose[..., :3])
+    return jnp.concatenate([ones * jnp.abs(pose[..., :3]).max(-1, keepdims=True), ones], -1)
+
 
 POSE = Group(
     "'pose'",
@@ -143,4 +159,5 @@ POSE = Group(
     plus_jacobian=on_arrays(se3.derivative),
     minus_jacobian=on_arrays(se3.body_twist),
     bracket=on_arrays(se3.bracket),
+    magnitudes=_pose_magnitudes,
 )

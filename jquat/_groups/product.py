@@ -43,6 +43,7 @@ def product(members: tuple[Group, ...]) -> Group:
         plus_jacobian=by_members("plus_jacobian", "point", "tangent"),
         minus_jacobian=by_members("minus_jacobian", "point", "point"),
         bracket=by_members("bracket", "tangent", "tangent"),
+        magnitudes=by_members("magnitudes", "point"),
         recipe=(product, (members,)),
     )
 

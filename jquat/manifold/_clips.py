@@ -1,6 +1,7 @@
 """Resampling a series of states."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import jax
@@ -16,8 +17,6 @@ from jquat._base.invalid import nan_safe
 from jquat._groups.group import FIXED, Group
 from jquat._groups.kinds import as_state, moving
 from jquat.manifold import _places
-
-_times = jax.jit(nan_safe(jnp.multiply))
 
 
 @naming_errors
@@ -48,16 +47,20 @@ def interpolate(
             before, share = _places.interpolate(times, t.ravel(), like, outside="hold")
             result = _picked(f"keys{keystr(path)}", series, jnp.where(share >= 1, before + 1, before))
         else:
-            series = jnp.asarray(series)
-            step = group.minus(series[interval + 1], series[interval])
-            shares = jnp.where(fraction >= 1, fraction - 1, fraction).astype(step.dtype)
-            shares = shares.reshape(len(step), *[1] * (step.ndim - 1))
-            # Each key is its own origin, so it keeps its digits, and stands beside an invalid one.
-            step = jnp.where((shares == 0) & ~jnp.isfinite(step), 0, step)
-            result = group.plus(series[jnp.where(fraction >= 1, interval + 1, interval)], _times(step, shares))
+            result = _blended(group, series, interval, fraction)
         return result.reshape((*t.shape, *np.shape(series)[1:]))
 
     return jax.tree.map_with_path(between, groups, keys)
+
+
+@partial(jax.jit, static_argnums=0)
+def _blended(group: Group, series: Array, interval: Array, fraction: Array) -> Array:
+    step = group.minus(series[interval + 1], series[interval])
+    shares = jnp.where(fraction >= 1, fraction - 1, fraction).astype(step.dtype)
+    shares = shares.reshape(len(step), *[1] * (step.ndim - 1))
+    # Each key is its own origin, so it keeps its digits, and stands beside an invalid one.
+    step = jnp.where((shares == 0) & ~jnp.isfinite(step), 0, step)
+    return group.plus(series[jnp.where(fraction >= 1, interval + 1, interval)], nan_safe(jnp.multiply)(step, shares))
 
 
 def _picked(name: str, series: Any, index: Array) -> Any:

@@ -174,7 +174,7 @@ class _Call:
 
     def value_and_grad(self, has_aux: bool) -> tuple[Any, Any]:
         x = each("normalize", self.groups, self.x)
-        value, gradient = jax.value_and_grad(self, has_aux=has_aux)(x)
+        value, gradient = computing_once(jax.value_and_grad(self, has_aux=has_aux))(x)
         return value, self.unwrapped(each("tangent_gradient", self.groups, x, gradient))
 
     def split(self, matrix: Array, axis: int) -> list[Array]:

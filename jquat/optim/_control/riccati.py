@@ -15,7 +15,7 @@ from jax import Array
 
 from jquat._base.dense import apply, small_product, symmetric_part
 from jquat._base.invalid import nan_unless
-from jquat._base.iteration import if_any
+from jquat._base.iteration import if_any, short_scan
 from jquat._base.packing import joined, store
 
 _UNROLLED = 8  # pivots; more would compile slowly
@@ -60,7 +60,7 @@ def factorise(hessian: Array, last: Array, dynamics: Array, free: np.ndarray, gi
             swept = _swept(store(hessian + small_product(dynamics.T, small_product(softened(value), dynamics))), m)
             return symmetric_part(swept[m:, m:]), swept
 
-        first, swept = jax.lax.scan(recede, last, (hessian, dynamics), reverse=True)
+        first, swept = short_scan(recede, last, (hessian, dynamics), reverse=True)
         return first, swept[:, :m], jax.vmap(softened)(joined([symmetric_part(swept[1:, m:, m:]), last[None]]))
 
     soft, hard = partial(jax.lax.fori_loop, 0, n, soften), lambda value: value
@@ -89,9 +89,9 @@ def solve(factors: Factors, gradient: Array, defects: Array) -> tuple[Array, Arr
         return (x := moved + defect - give * costate), (x, costate)
 
     own = gradient[:-1, m:] + apply(gains.mT, gradient[:-1, :m])
-    slope, costates = jax.lax.scan(recede, gradient[-1, m:], (values, closed, defects, own), reverse=True)
+    slope, costates = short_scan(recede, gradient[-1, m:], (values, closed, defects, own), reverse=True)
     first, offsets = -apply(start, slope), -apply(inverses, gradient[:-1, :m] + apply(driven.mT, costates))
-    _, (later, costates) = jax.lax.scan(advance, first, (values, closed, defects, costates, apply(driven, offsets)))
+    _, (later, costates) = short_scan(advance, first, (values, closed, defects, costates, apply(driven, offsets)))
     states = jnp.concatenate([first[None], later])
     return jnp.concatenate([jnp.pad(offsets + apply(gains, states[:-1]), ((0, 1), (0, 0))), states], 1), costates
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import jax
 import jax.numpy as jnp
@@ -105,7 +106,8 @@ def main() -> None:
     def count(function: Callable[..., Any], *args: Any) -> int:
         placed = jax.NamedSharding(jax.sharding.Mesh([device], "gpu"), jax.P())
         types = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=placed), args)
-        return launches.count(jax.jit(function).lower(*types).compile().as_text() or "")
+        with mock.patch("jax.default_backend", return_value="gpu"):  # by which the solvers choose their loops
+            return launches.count(jax.jit(function).lower(*types).compile().as_text() or "")
 
     rows = []
     chosen = [job for job in jobs() if not options.only or any(text in job[0] for text in options.only)]
