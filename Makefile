@@ -29,7 +29,7 @@ bench: $(VENV)/has-bench
 # XLA's CUDA plugin compiles with no GPU present. It needs Linux, a recent Python, and the JAX of its own version.
 bench-gpu-compile: $(VENV)/has-gpu-compile
 	$(RUN) -m pip install --quiet $$($(RUN) -m pip freeze | sed -n 's/^jax-cuda13-plugin\(==.*\)/jax\1 jaxlib\1/p')
-	JAX_PLATFORMS=cpu $(RUN) -m benchmarks.gpu_compile $(ARGS)
+	JAX_PLATFORMS=cpu $(RUN) -m tests.gpu_compile $(ARGS)
 
 docs: $(VENV)/has-docs
 	$(RUN) -m experiments.geometry --out docs/interactive --manual ../experiments/geometry.html

@@ -84,11 +84,17 @@ def minimize() -> Workload:
     return lambda q, noisy: jq.optim.minimize(loss, q, True, noisy), (jq.identity(1000), noisy)
 
 
-def quadrotor_flight() -> Workload:
+def quadrotor_flight(**options: Any) -> Workload:
     from experiments import quadrotor  # here, so that the other workloads run on a jquat with no `trajectory`
 
     flight = quadrotor.random_starts(3, 0)[2], *quadrotor.goals(flip=False)
-    return partial(quadrotor.optimise, most_iterations=100), tuple(jnp.asarray(x, np.float32) for x in flight)
+    return partial(quadrotor.optimise, most_iterations=100, **options), tuple(
+        jnp.asarray(x, np.float32) for x in flight
+    )
+
+
+def quadrotor_by_cost() -> Workload:
+    return quadrotor_flight(hessian="cost")
 
 
 WORKLOADS = {
@@ -101,6 +107,7 @@ WORKLOADS = {
     "`least_squares` of that residual": least_squares,
     "`minimize`, 3,000 unknowns": minimize,
     "`trajectory` for the quadrotor, 60 steps": quadrotor_flight,
+    'the same with `hessian="cost"`': quadrotor_by_cost,
 }
 
 

@@ -96,7 +96,7 @@ def _on_states() -> dict[str, Callable[..., Any]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.gpu_compile", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tests.gpu_compile", description=__doc__)
     parser.add_argument("--only", nargs="+", metavar="TEXT", help="just the rows whose label holds one of these")
     parser.add_argument("--out", type=Path, default=Path("out/gpu_compile"), help="default: %(default)s")
     options = parser.parse_args()

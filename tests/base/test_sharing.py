@@ -30,6 +30,20 @@ def test_a_hessian_keeps_custom_rules_for_a_third_derivative():
         assert_close(jax.jit(derivative(curvature))(x), 2 * np.exp(x) * (np.cos(x) - np.sin(x)))
 
 
+def test_a_gradient_stores_shared_values_and_hands_on_any_aux():
+    def loss(x):
+        return jnp.sum((y := jnp.sin(x)) * y), (y, "label", 7)
+
+    def slope(x):
+        gradient, (y, *others) = jq.manifold.grad(loss, "vector", has_aux=True)(x)
+        assert others == ["label", 7]
+        return gradient, y
+
+    x = np.array([0.3, -1])
+    assert "jquat_store" in str(jax.jit(slope).trace(x).jaxpr)
+    assert_close(np.stack(jax.jit(slope)(x)), [np.sin(2 * x), np.sin(x)])
+
+
 def test_a_batch_of_iterations_becomes_a_loop_with_the_same_results():
     def halvings(x, limit):
         return jax.lax.while_loop(lambda s: s[0] > limit, lambda s: (s[0] / 2, s[1] + 1), (x, 0))[1]

@@ -28,13 +28,22 @@ def by_one_linear_system(hessian, dynamics, gradient, defects, free, give):
     return solution[:count].reshape(gradient.shape), solution[count : count + horizon * n].reshape(horizon, n)
 
 
-@pytest.mark.parametrize(("m", "n", "free"), [(1, 1, 0), (2, 4, 2), (10, 30, 30)])
-def test_it_solves_the_conditions_of_optimality_with_hard_and_soft_dynamics(m, n, free, rng):
-    problem, free = random_problem(rng, 6, m, n), rng.permutation(n) < free
+@pytest.mark.parametrize(
+    ("m", "n", "free", "loops"), [(1, 1, 0, "cpu"), (2, 4, 2, "cpu"), (10, 30, 30, "cpu"), (1, 2, 1, "gpu")]
+)
+def test_it_solves_the_conditions_of_optimality_with_hard_and_soft_dynamics(m, n, free, loops, rng, monkeypatch):
+    monkeypatch.setattr(jax, "default_backend", lambda: loops)
+    problem, free = random_problem(rng, 23 if loops == "gpu" else 6, m, n), rng.permutation(n) < free
     solve = jax.jit(lambda give: riccati.solve(factorise(*problem[:2], free, give), *problem[2:]))
     for give in np.zeros(n), rng.uniform(size=n):
         for ours, expected in zip(solve(give), by_one_linear_system(*problem, free, give), strict=True):
             assert_close(ours, expected, atol=1e-9)
+
+
+def test_a_batch_may_mix_hard_and_soft_dynamics(rng):
+    problem, free, gives = random_problem(rng, 6, 2, 3), np.zeros(3, bool), np.outer([0, 1], rng.uniform(size=3))
+    solve = jax.jit(jax.vmap(lambda give: riccati.solve(factorise(*problem[:2], free, give), *problem[2:])[0]))
+    assert_close(solve(gives), [by_one_linear_system(*problem, free, give)[0] for give in gives], atol=1e-9)
 
 
 def test_a_negative_curvature_is_noticed(rng):
