@@ -4,6 +4,7 @@ import argparse
 import os
 import platform
 import statistics
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -67,7 +68,8 @@ def main() -> None:
         picked = [w.scaled(args.scale) for w in raced if not args.only or w.name in args.only]
         return tqdm(picked, leave=False, disable=None)
 
-    setting = f"JAX {jax.__version__}, {jax.devices()[0].device_kind}, {os.cpu_count()} {platform.machine()} cores"
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    setting = f"JAX {jax.__version__}, {jax.devices()[0].device_kind}, {platform.machine()}, cores: {cores}"
     text = f"## {setting}\n\n" + "".join(f"{name} is left out: {why}.\n\n" for name, why in missing.items())
     print(text, end="")
     results: dict[str, Any] = {"setting": setting, "missing": missing}

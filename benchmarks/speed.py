@@ -44,7 +44,7 @@ def compare(work: Work, libraries: Mapping[str, Library], dtype: Any) -> Row:
 def plain_copy(work: Work, library: Library) -> float:
     """Return the nanoseconds per item to move the bytes that the work reads and writes, which no kernel can beat."""
     args = draw(work, np.float32)
-    numbers = sum(x.size for x in [*args, jax.eval_shape(program(work, library), *args)])
+    numbers = sum(x.size for x in args) + jax.eval_shape(library.functions[work.name], *args).size
     return race({"copy": partial(jax.jit(jnp.negative), jnp.ones(numbers // 2))})["copy"] * 1e9 / work.size
 
 

@@ -70,7 +70,7 @@ def functions(field: Field) -> dict[str, Callable[[Any, Array], Any]]:
         return jax.vmap(lambda y, torque: manifold.minus(step(x, torque), y, KINDS))(*data)
 
     def loss(x: Any, data: Any) -> Array:
-        return sum(jnp.sum(error**2) for error in errors(x, data))
+        return jnp.sum(jnp.hstack(errors(x, data)) ** 2)
 
     def effort(x: Any, torque: Array, _: Array) -> Array:
         return torque @ torque + x[1] @ x[1] + jq.distance_sq(x[0], rest[0])

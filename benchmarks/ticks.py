@@ -14,7 +14,7 @@ from benchmarks.outside import in_c
 from benchmarks.outside.with_casadi import exp, log, product, rotate
 from benchmarks.timing import seconds
 
-_BARRIERS = 1e-1, 1e-3, 1e-5  # Fatrop's first; it keeps the best
+_BARRIERS = 1e-3, 1e-5, 1e-7  # Fatrop's first; it keeps the best
 _WARM = {"bound_push": 1e-6, "bound_frac": 1e-6}  # so that it starts where its plan is
 _SMALL = 1e-12  # a smaller square takes the series, since these formulas have no second derivative at zero
 

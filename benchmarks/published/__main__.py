@@ -52,13 +52,16 @@ Runs = Mapping[str, Sequence[Run]]  # by solver
 def race(problem: Problem, dtypes: Sequence[str]) -> Runs:
     guesses, check = [problem.guess(draw) for draw in range(GUESSES)], checker(problem)
     runs = {"IPOPT": [Run(found.converged, found.cost, found.steps) for found in map(by_ipopt(problem), guesses)]}
-    if "float64" in dtypes:
-        runs["Fatrop"] = [Run(x.converged, x.cost, x.steps, x.seconds) for x in map(by_fatrop(problem), guesses)]
     for dtype in dtypes:
-        runs[f"jquat {dtype}"] = [
-            Run(x.converged, x.cost, x.steps, x.seconds, check(x.plan, dtype) if x.converged else None)
-            for x in map(by_jquat(problem, dtype, is_timed=True), guesses)
-        ]
+        ours, fatrop = by_jquat(problem, dtype, is_timed=True), by_fatrop(problem) if dtype == "float64" else None
+        for guess in guesses:  # The two take turns, so that a busy moment hits them alike.
+            found = ours(guess)
+            if fatrop:
+                x = fatrop(guess)
+                runs.setdefault("Fatrop", []).append(Run(x.converged, x.cost, x.steps, x.seconds))
+            verdict = check(found.plan, dtype) if found.converged else None
+            run = Run(found.converged, found.cost, found.steps, found.seconds, verdict)
+            runs.setdefault(f"jquat {dtype}", []).append(run)
     return runs
 
 

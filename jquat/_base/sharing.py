@@ -10,8 +10,9 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax.core import eval_jaxpr
-from jax.extend.core import Jaxpr, Literal
+from jax.core import ShapedArray, eval_jaxpr
+from jax.extend import source_info_util
+from jax.extend.core import Jaxpr, JaxprEqn, Literal
 from jax.interpreters.partial_eval import dce_jaxpr
 
 from jquat._base.packing import store
@@ -31,16 +32,9 @@ def computing_once(function: Callable[..., Any]) -> Callable[..., Any]:
     def run(*args: Any) -> Any:
         if not is_staging():  # outside `jit`, the function may need concrete values
             return function(*args)
-        layout: list[Any] = []  # of the results, which may hold more than arrays
-
-        def arrays() -> list[jax.Array]:
-            leaves, structure = jax.tree.flatten(function(*args))
-            layout.extend([structure, *(None if isinstance(x, jax.Array) else x for x in leaves)])
-            return [x for x in leaves if isinstance(x, jax.Array)]
-
-        closed = jax.make_jaxpr(arrays)()
-        results = (value for value, _ in _evaluated(closed.jaxpr, [(x, 0) for x in closed.consts]))
-        return jax.tree.unflatten(layout[0], [next(results) if x is None else x for x in layout[1:]])
+        closed, shapes = jax.make_jaxpr(lambda: function(*args), return_shape=True)()
+        results = _evaluated(closed.jaxpr, [(x, 0) for x in closed.consts])
+        return jax.tree.unflatten(jax.tree.structure(shapes), [value for value, _ in results])
 
     return run
 
@@ -72,18 +66,25 @@ def _evaluated(jaxpr: Jaxpr, args: Sequence[tuple[Any, int]]) -> list[tuple[Any,
 
     for eqn in jaxpr.eqns:
         inputs, name = read(eqn.invars), eqn.primitive.name
-        if body := eqn.params.get(_CALLS.get(name, "")):
+        if (body := eqn.params.get(_CALLS.get(name, ""))) and not _has_shardings(eqn):
             constants = [(x, 0) for x in getattr(body, "consts", ())]
             results = _evaluated(getattr(body, "jaxpr", body), [*constants, *inputs])
         else:
-            with eqn.ctx.manager:
+            scope = source_info_util.current_name_stack() + eqn.source_info.name_stack
+            with eqn.ctx.manager, source_info_util.user_context(eqn.source_info.traceback, name_stack=scope):
                 values = eqn.primitive.bind(*(x for x, _ in inputs), **eqn.primitive.get_bind_params(eqn.params))
             length = 0 if name in _STORING else (_LONG if name in _SLOW else 0) + 1 + sum(n for _, n in inputs)
             results = [(x, length) for x in (values if eqn.primitive.multiple_results else [values])]
         for variable, (value, length) in zip(eqn.outvars, results, strict=True):
-            is_long = length > _LONG and readers[variable] > 1 and jnp.issubdtype(jnp.result_type(value), jnp.floating)
+            is_float = isinstance(variable.aval, ShapedArray) and jnp.issubdtype(variable.aval.dtype, jnp.floating)
+            is_long = length > _LONG and readers[variable] > 1 and is_float
             known[variable] = (store(value), 0) if is_long else (value, length)
     return read(jaxpr.outvars)
+
+
+def _has_shardings(eqn: JaxprEqn) -> bool:
+    shardings = *eqn.params.get("in_shardings", ()), *eqn.params.get("out_shardings", ())
+    return any(isinstance(sharding, jax.sharding.Sharding) for sharding in shardings)
 
 
 def _long_axes(shape: Sequence[Any]) -> int:

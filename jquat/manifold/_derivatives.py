@@ -174,8 +174,11 @@ class _Call:
 
     def value_and_grad(self, has_aux: bool) -> tuple[Any, Any]:
         x = each("normalize", self.groups, self.x)
-        value, gradient = computing_once(jax.value_and_grad(self, has_aux=has_aux))(x)
-        return value, self.unwrapped(each("tangent_gradient", self.groups, x, gradient))
+        value, pull_back, *aux = jax.vjp(self, x, has_aux=has_aux)  # type: ignore[call-overload]
+        one = jax.grad(lambda value: value)(value)  # which refuses all but a real scalar
+        # `f` itself stays in the caller's trace, where it may keep what it computes.
+        (gradient,) = computing_once(pull_back)(one)
+        return (value, *aux) if has_aux else value, self.unwrapped(each("tangent_gradient", self.groups, x, gradient))
 
     def split(self, matrix: Array, axis: int) -> list[Array]:
         """Return the part of `matrix` that belongs to each argument."""

@@ -3,6 +3,7 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 
 import jquat as jq
 from jquat._base.iteration import one_by_one
@@ -30,18 +31,38 @@ def test_a_hessian_keeps_custom_rules_for_a_third_derivative():
         assert_close(jax.jit(derivative(curvature))(x), 2 * np.exp(x) * (np.cos(x) - np.sin(x)))
 
 
-def test_a_gradient_stores_shared_values_and_hands_on_any_aux():
-    def loss(x):
-        return jnp.sum((y := jnp.sin(x)) * y), (y, "label", 7)
+def test_a_gradient_hands_on_any_aux_and_lets_the_function_keep_what_it_computes():
+    def slope(x, gain):
+        kept = {}
 
-    def slope(x):
-        gradient, (y, *others) = jq.manifold.grad(loss, "vector", has_aux=True)(x)
-        assert others == ["label", 7]
-        return gradient, y
+        def loss(x):
+            kept["weight"] = 2 * gain
+            return kept["weight"] * jnp.sum((y := jnp.sin(x)) * y), (y, "label")
+
+        gradient, (y, label) = jq.manifold.grad(loss, "vector", has_aux=True)(x)
+        assert label == "label"
+        return gradient / kept["weight"], y
 
     x = np.array([0.3, -1])
-    assert "jquat_store" in str(jax.jit(slope).trace(x).jaxpr)
-    assert_close(np.stack(jax.jit(slope)(x)), [np.sin(2 * x), np.sin(x)])
+    assert_close(np.stack(jax.jit(slope)(x, 3.0)), [np.sin(2 * x), np.sin(x)])
+    with pytest.raises(TypeError, match="scalar"):
+        jq.manifold.grad(jnp.sin, "vector")(x)
+
+
+def test_references_scopes_and_shardings_survive():
+    mesh = jax.make_mesh((2,), ("batch",), (jax.sharding.AxisType.Auto,), devices=jax.devices("cpu")[:2])
+
+    @jax.named_scope("mine")
+    def function(x):
+        box = jax.new_ref(jnp.sin(x))
+        box[0] = 2 * x[1]
+        return jax.jit(jnp.cos, out_shardings=jax.NamedSharding(mesh, jax.P("batch")))(x) + box[...]
+
+    x, passed = np.array([0.3, -1]), jax.jit(computing_once(function))
+    assert_close(passed(x), np.cos(x) + np.array([-2, np.sin(-1)]))
+    text = passed.lower(x).as_text(debug_info=True)
+    assert "mine" in text
+    assert '"batch"' in text
 
 
 def test_a_batch_of_iterations_becomes_a_loop_with_the_same_results():

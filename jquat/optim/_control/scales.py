@@ -118,7 +118,9 @@ def _over_time(model: Model, rows: Array) -> Array:
 
 def _largest(series: Array) -> Array:
     """Return `series.max(0)`, which a CPU would hand to a library that takes ten times as long."""
-    return jax.lax.reduce(series, np.zeros((), series.dtype), lambda a, b: jnp.where(a > b, a, b), (0,))
+    return jax.lax.reduce(
+        series, np.zeros((), series.dtype), lambda a, b: jnp.where((a > b) | jnp.isnan(a), a, b), (0,)
+    )
 
 
 def _most(effects: Array, amounts: Array) -> Array:
