@@ -34,6 +34,7 @@ plugins:
       handlers:
         python:
           options:
+            docstring_section_style: list  # a table is too wide for a phone
             members_order: __all__
             separate_signature: true
             show_root_full_path: true  # so that a search for jquat.slerp finds it
@@ -53,7 +54,7 @@ nav:
       - choosing.md
       - states.md
       - control.md
-      - optimal_control.md
+      - Optimal control: optimal_control.md
       - mpc.md
       - nan.md
       - scale.md

@@ -13,6 +13,7 @@ import jquat as jq
 from benchmarks import programs
 from benchmarks.launches import loops
 from benchmarks.timing import compile_time, race
+from experiments import quadrotor
 
 Workload = tuple[Callable[..., Any], tuple[Any, ...]]  # a function and its arguments
 STATE, KNOTS = ("pose", "vector"), 60
@@ -85,8 +86,6 @@ def minimize() -> Workload:
 
 
 def quadrotor_flight(**options: Any) -> Workload:
-    from experiments import quadrotor  # here, so that the other workloads run on a jquat with no `trajectory`
-
     flight = quadrotor.random_starts(3, 0)[2], *quadrotor.goals(flip=False)
     return partial(quadrotor.optimise, most_iterations=100, **options), tuple(
         jnp.asarray(x, np.float32) for x in flight

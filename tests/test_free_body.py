@@ -78,7 +78,7 @@ def test_any_step_is_finite_and_keeps_the_angular_momentum(dtype, rng):
     moved, faster = rigid_body.free_step(dtype(pose), dtype(velocity), [0, 0, 9, 0, 0, 0], 1, inertia, dt)
     assert np.isfinite(np.c_[moved, faster]).all()
     before = scipy_of(pose[:, 3:]).apply(MOMENTS * velocity[:, 3:])
-    assert_close(rigid_body.momentum(moved[:, 3:], faster[:, 3:], inertia) / 10, before / 10)
+    assert_close(rigid_body.momentum(moved[:, 3:], faster[:, 3:], inertia), before, eps=160)  # of values near 30
     assert np.isnan(rigid_body.free_step(POSE, VELOCITY, WRENCH, np.array([0, -1.0]), np.eye(3), 0.1)[0]).all()
 
 

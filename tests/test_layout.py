@@ -28,6 +28,12 @@ def test_layers_import_only_downward():
         assert set(layers_imported(file)) <= set(LAYERS[: LAYERS.index(layer) + 1]), file
 
 
+def test_nothing_imports_the_tests_and_the_experiments_import_no_benchmark():
+    for folder, above in ("benchmarks", "tests"), ("experiments", "tests|benchmarks"):
+        for file in (ROOT / folder).rglob("*.py"):
+            assert not re.search(rf"^\s*(from|import) ({above})\b", file.read_text(), re.MULTILINE), file
+
+
 def test_every_function_is_in_the_reference_with_shapes_and_an_example():
     pages = "".join(page.read_text() for page in ROOT.glob("docs/reference/*.md"))
     listed = set(re.findall(r"^::: jquat\.(\S+)$", pages, re.MULTILINE))

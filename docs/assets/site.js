@@ -11,6 +11,15 @@ for (const image of document.querySelectorAll(".md-content :not(a) > img")) {
   link.append(image);
 }
 
+// A table that translates another library's calls has "jquat" over its second column.
+for (const table of document.querySelectorAll(".md-content table")) {
+  if (table.rows[0].cells[1]?.textContent !== "jquat" || table.rows[0].cells.length > 3) continue;
+  const block = Object.assign(document.createElement("div"), {className: "stacked"});
+  const whole = table.closest(".md-typeset__scrollwrap") ?? table;
+  whole.replaceWith(block);
+  block.append(whole);
+}
+
 // Numbers, flags and short names stay on one line. Longer text may wrap between words.
 for (const part of document.querySelectorAll(".md-content :is(td, th, :not(pre) > code)")) {
   const text = part.textContent;

@@ -30,8 +30,9 @@ PAGE = Template("""<!doctype html>
 <title>The geometry of rotations</title>
 <style>
   body { font: 16px/1.4 system-ui, sans-serif; color: #222; max-width: 1240px; margin: auto; padding: 1em }
-  h1 { font-size: 1.3em; margin: 0 0 .4em }
-  h1 a { float: right; margin-left: 1em; font-size: .75em; font-weight: normal; color: #0072B2 }
+  h1 { display: flex; flex-wrap: wrap; gap: 0 1em; justify-content: space-between; align-items: baseline;
+       font-size: 1.3em; margin: 0 0 .4em }
+  h1 a { font-size: .75em; font-weight: normal; color: #0072B2 }
   nav { display: flex; flex-wrap: wrap; border-bottom: 1px solid #ccc }
   nav a { padding: .4em 1em; color: inherit; text-decoration: none }
   nav a[aria-current=true] { box-shadow: 0 3px #0072B2; color: #0072B2 }
@@ -42,12 +43,13 @@ PAGE = Template("""<!doctype html>
   #position { width: 7em }
   #readout { font-weight: 600; font-variant-numeric: tabular-nums; margin: .5em 0 }
   main, #charts { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)) }
-  #view { height: min(540px, 90vh) }
+  #view { height: min(540px, 75vh) }
   #charts > div { height: 270px; grid-column: span 2 }
   @media (min-width: 600px) {
     #charts > div:first-child:nth-last-child(3), #charts > div:nth-child(2):not(:last-child) {
       grid-column: span 1 } }
-  @media (max-width: 800px) { main { display: block } #view { height: min(90vw, 90vh) } }
+  /* A touch on the view turns it, so it never fills the screen: there is always somewhere to scroll from. */
+  @media (max-width: 800px) and (orientation: portrait) { main { display: block } #view { height: min(90vw, 60vh) } }
   @media (width < 600px) {
     nav a { padding: .4em .6em }
     #controls { flex-wrap: wrap; gap: .4em .6em }

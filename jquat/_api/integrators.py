@@ -90,7 +90,7 @@ def integrate_ode(
     """Solve `dq/dt = derivative(q, rate(t, q))`, with a step between `times`. `(..., 4), (N,) -> (..., N, 4)`.
 
     The methods are Runge-Kutta-Munthe-Kaas schemes: `"exp"` has order 1, `"midpoint"` 2 and `"rkmk4"` 4. Gradients
-    reach whatever `rate` closes over. `rate` sees rounded times, so subtract the first from large stamps: where
+    reach whatever `rate` closes over. `rate` sees [rounded times](../conventions.md#time-stamps): where
     rounding merges two of them, its `t` is NaN.
 
     Examples:

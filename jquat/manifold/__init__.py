@@ -1,8 +1,7 @@
 """Calculus on whole states.
 
-A state is any pytree of arrays. `kinds` says what each leaf is: `"vector"` (or `False`), `"rotation"` (or `True`),
-`"rotation_xyzw"`, `"rotation_matrix"`, `"pose"`, a `concat`, or `"fixed"`. It is a pytree prefix of the state, or a
-function that makes one from the state. Tangents of rotations and poses are in the body frame.
+A state is any pytree of arrays. `kinds` gives each leaf's [kind][jquat.typing.Kind], so for a state `(q, omega)` it is
+`("rotation", "vector")`. Tangents of rotations and poses are in the body frame.
 """
 
 from jquat.manifold._clips import interpolate

@@ -25,10 +25,9 @@ def interpolate(
 ) -> Any:
     """Return `plus(a, s * minus(b, a))` for the keys `a` and `b` around each `t`, and its fraction `s` between them.
 
-    `kinds` gives each leaf's [kind][jquat.typing.Kind], such as `"vector"`, `"rotation"` or `"pose"`. `times` is
-    `(N,)`. Each leaf of `keys` has time first, as `scan` gives it, and the shape of `t` takes that axis's place. The
-    stamps, `outside` and `max_gap` are as in [`jquat.interpolate`][]. A fixed leaf is never NaN: it is the latest key's
-    that is not after `t`, or else the first's.
+    `times` is `(N,)`. Each leaf of `keys` has time first, as `scan` gives it, and the shape of `t` takes that axis's
+    place. The stamps, `outside` and `max_gap` are as in [`jquat.interpolate`][]. A fixed leaf is never NaN: it is the
+    latest key's that is not after `t`, or else the first's.
 
     Examples:
         >>> clip = {"q": jq.from_rotvec([[0, 0, 0], [0, 0, 1]]), "contact": jnp.array([True, False])}

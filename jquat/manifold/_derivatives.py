@@ -32,8 +32,7 @@ def grad(
 ) -> Callable[..., Any]:
     """Like `jax.grad`, but the gradient is a tangent: `(..., 3)` for a rotation, and `(..., 6)` for a pose.
 
-    `kinds` gives each leaf's [kind][jquat.typing.Kind], such as `"vector"`, `"rotation"` or `"pose"`. With several
-    `argnums`, `kinds` is a tuple of the same length, and so is the gradient.
+    With several `argnums`, `kinds` is a tuple of the same length, and so is the gradient.
 
     Examples:
         >>> jq.manifold.grad(jq.distance_sq, "rotation")(jq.identity(), jq.from_rotvec([0, 0, 0.5]))
@@ -53,8 +52,6 @@ def value_and_grad(
     f: Callable[..., Any], kinds: Any, argnums: int | Sequence[int] = 0, has_aux: bool = False
 ) -> Callable[..., tuple[Any, Any]]:
     """Like `jax.value_and_grad`, but the gradient is a tangent: `(..., 3)` for a rotation.
-
-    `kinds` gives each leaf's [kind][jquat.typing.Kind], such as `"vector"`, `"rotation"` or `"pose"`.
 
     Examples:
         >>> jq.manifold.value_and_grad(jq.distance_sq, "rotation")(jq.identity(), jq.from_rotvec([0, 0, 0.5]))
@@ -79,12 +76,10 @@ def jacobian(
 ) -> Callable[..., Any]:
     """Return a function that gives the Jacobian of `δ ↦ minus(f(plus(x, δ)), f(x))` at 0, as one matrix `(m, n)`.
 
-    `kinds` gives the [kind][jquat.typing.Kind] of each leaf of `x`, and `out_kinds` of `f(x)`: `"vector"`,
-    `"rotation"`, `"rotation_xyzw"`, `"rotation_matrix"`, `"pose"`, `"fixed"` or a `concat`. For a state `(q, omega)`
-    that is `("rotation", "vector")`. Rows and columns are in the order of `ravel_pytree(zeros(x, kinds))`. With several
-    `argnums`, `kinds` is a tuple of the same length, and there is a matrix for each. Forward mode costs about n
-    evaluations of `f`. `mode="reverse"` costs about m, and serves a function that has only a VJP. For a batch of
-    Jacobians, `vmap` it.
+    `kinds` describes `x`, and `out_kinds` describes `f(x)`. Rows and columns are in the order of
+    `ravel_pytree(zeros(x, kinds))`. With several `argnums`, `kinds` is a tuple of the same length, and there is a
+    matrix for each. Forward mode costs about n evaluations of `f`. `mode="reverse"` costs about m, and serves a
+    function that has only a VJP. For a batch of Jacobians, `vmap` it.
 
     Examples:
         >>> jq.manifold.jacobian(jq.rotate, "rotation")(jq.identity(), [0, 0, 1])
@@ -128,9 +123,8 @@ def jacobian(
 def hessian(f: Callable[..., Any], kinds: Any, argnums: int | Sequence[int] = 0) -> Callable[..., Any]:
     """Return a function that gives the Hessian of the scalar `δ ↦ f(plus(x, δ))` at 0, as one matrix `(n, n)`.
 
-    `kinds` gives each leaf's [kind][jquat.typing.Kind], such as `"vector"`, `"rotation"` or `"pose"`. The matrix is
-    symmetric, and in the order of `ravel_pytree(zeros(x, kinds))`. With several `argnums` it is a tuple of tuples of
-    blocks.
+    The matrix is symmetric, and in the order of `ravel_pytree(zeros(x, kinds))`. With several `argnums` it is a tuple
+    of tuples of blocks.
 
     Examples:
         >>> jq.manifold.hessian(jq.distance_sq, "rotation")(jq.identity(), jq.identity())

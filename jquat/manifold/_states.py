@@ -48,8 +48,6 @@ def concat(*parts: int | Literal["rotation", "rotation_xyzw", "pose"]) -> Group:
 def zeros(x: Any, kinds: Any) -> Any:
     """Return the zero tangent of `x`: a pytree like it, with `(..., 3)` for a rotation and `(..., 6)` for a pose.
 
-    `kinds` gives each leaf's [kind][jquat.typing.Kind], such as `"vector"`, `"rotation"` or `"pose"`.
-
     Examples:
         >>> jq.manifold.zeros((jq.identity(), 1.5), ("rotation", "vector"))
         (Array([0., 0., 0.], dtype=float32), Array(0., dtype=float32))
@@ -62,8 +60,6 @@ def zeros(x: Any, kinds: Any) -> Any:
 def plus(x: Any, delta: Any, kinds: Any) -> Any:
     """Return the state `x` moved by the tangent `delta`, leaf by leaf. Leading axes `(...)` broadcast.
 
-    `kinds` gives each leaf's [kind][jquat.typing.Kind], such as `"vector"`, `"rotation"` or `"pose"`.
-
     Examples:
         >>> jq.manifold.plus({"q": jq.identity(), "z": 1.0}, {"q": [0, 0, jnp.pi], "z": 2}, {"q": True, "z": False})
         {'q': Array([0., 0., 0., 1.], dtype=float32), 'z': Array(3., dtype=float32)}
@@ -75,8 +71,6 @@ def plus(x: Any, delta: Any, kinds: Any) -> Any:
 @naming_errors
 def minus(target: Any, origin: Any, kinds: Any) -> Any:
     """Return the tangent that moves `origin` to `target`, leaf by leaf. Leading axes `(...)` broadcast.
-
-    `kinds` gives each leaf's [kind][jquat.typing.Kind], such as `"vector"`, `"rotation"` or `"pose"`.
 
     Examples:
         >>> jq.manifold.minus(jnp.array([3, 0, 0, 0, 1]), jnp.array([1, 1, 0, 0, 0]), jq.manifold.concat(1, "rotation"))
@@ -93,9 +87,8 @@ def step(
 ) -> Any:
     """Return the state after one step of `dx/dt = field(t, x)`, where `field` returns a tangent.
 
-    `kinds` gives each leaf's [kind][jquat.typing.Kind], such as `"vector"`, `"rotation"` or `"pose"`. The method
-    `"exp"` has order 1, `"midpoint"` 2 and `"rkmk4"` 4. The state may have leading axes `(...)`, while `t` and `dt` are
-    single numbers.
+    The method `"exp"` has order 1, `"midpoint"` 2 and `"rkmk4"` 4. The state may have leading axes `(...)`, while `t`
+    and `dt` are single numbers.
 
     Examples:
         >>> field = lambda t, x: (x[1], [0, 0, 1])  # a constant angular acceleration

@@ -1,4 +1,7 @@
-"""Optimisers for states with rotations and poses: a wrapper for optax, second-order solvers, and optimal control."""
+"""Optimisers for states with rotations and poses: a wrapper for optax, second-order solvers, and optimal control.
+
+A state and its `kinds` are as in [`jquat.manifold`](manifold.md).
+"""
 
 from jquat.optim._explain import explain
 from jquat.optim._on_rotations import on_rotations

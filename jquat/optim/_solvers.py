@@ -47,10 +47,9 @@ def least_squares(
 ) -> Solution:
     """Minimise `½ ‖residual(x, args)‖²` over the state `x`, from `x0`, by the Levenberg-Marquardt method.
 
-    `kinds` gives each leaf's [kind][jquat.typing.Kind], such as `"vector"`, `"rotation"` or `"pose"`. The residual is
-    any pytree of arrays. `mode="reverse"` serves one that has only a VJP. Check `converged`, which is true at a
-    local minimum: a failure raises nothing. The derivative of `x`, in `args` and in what `residual` closes over, is
-    that of the exact minimum.
+    The residual is any pytree of arrays. `mode="reverse"` serves one that has only a VJP. Check `converged`, which is
+    true at a local minimum: a failure raises nothing. The derivative of `x`, in `args` and in what `residual` closes
+    over, is that of the exact minimum.
 
     Examples:
         >>> goal = jq.from_rotvec([0, 3, 0])
@@ -76,9 +75,8 @@ def minimize(
 ) -> Solution:
     """Minimise the scalar `loss(x, args)` over the state `x`, from `x0`, by L-BFGS.
 
-    `kinds` gives each leaf's [kind][jquat.typing.Kind], such as `"vector"`, `"rotation"` or `"pose"`. Check
-    `converged`, which is true at a local minimum: a failure raises nothing. The derivative of `x`, in `args` and in
-    what `loss` closes over, is that of the exact minimum. For a batch of problems, `vmap` it.
+    Check `converged`, which is true at a local minimum: a failure raises nothing. The derivative of `x`, in `args` and
+    in what `loss` closes over, is that of the exact minimum. For a batch of problems, `vmap` it.
 
     Examples:
         >>> goal = jq.from_rotvec([0, 3, 0])

@@ -56,27 +56,48 @@ def trajectory(
 ) -> Plan:
     """Minimise `Σ cost(x[t], u[t], t) + final_cost(x[T])`, where `x[t + 1] = dynamics(x[t], u[t], t)`.
 
-    `x0` is the first state. `kinds` gives each leaf's [kind][jquat.typing.Kind], such as `"vector"`, `"rotation"` or
-    `"pose"`. `inputs` is a first guess `(T, m)`, and sets the horizon. `bounds` is `(low, high)`, which broadcast to
-    that and may be infinite. `equality(x, u, t)` and `final_equality(x)` return arrays that must be 0, and the two
-    inequalities arrays that must be at most 0. `states` is a guess for `x[0]` to `x[T]`, with time first. `free` holds
-    booleans, as a prefix of the state, that mark the leaves of `x0` to optimise too.
+    This is trajectory optimisation over T steps, with m inputs at each. The guide to
+    [optimal control](../optimal_control.md) shows how to pose a problem, and that to
+    [model-predictive control](../mpc.md) how to fly it in closed loop. For a batch of problems, `vmap` it.
 
-    `penalty(x, u, t)` and `final_penalty(x)` return arrays whose positive parts are added to the cost, which makes a
-    limit soft. `hessian="cost"` leaves out the curvature of the dynamics and the constraints. `inputs` may also be an
-    earlier `Plan`, as a warm start, and `max_steps=0` returns the guess as one. The guide to
-    [model-predictive control](../mpc.md) shows these.
+    Args:
+        dynamics: `(x, u, t)` to the next state. `u` is `(m,)`, and `t` is the step's index, from 0 to T - 1.
+        cost: `(x, u, t)` to that step's cost, a scalar.
+        x0: The first state, which may be any pytree of arrays.
+        inputs: The initial guess `(T, m)`, which also sets the horizon. Or an earlier [`Plan`][jquat.optim.Plan], as a
+            warm start, usually after [`shift`][jquat.optim.shift].
+        kinds: Each leaf's [kind][jquat.typing.Kind]. For a state `(q, omega)` that is `("rotation", "vector")`.
+        final_cost: `x[T]` to a scalar.
+        bounds: `(low, high)` for the inputs. They broadcast to `(T, m)`, and may be infinite.
+        equality: `(x, u, t)` to arrays that must be 0.
+        inequality: `(x, u, t)` to arrays that must be at most 0. Like `equality` and `penalty`, it never sees the last
+            state, so repeat a limit as `final_inequality` if `x[T]` must keep it too.
+        final_equality: `x[T]` to arrays that must be 0.
+        final_inequality: `x[T]` to arrays that must be at most 0.
+        states: An initial guess for `x[0]` to `x[T]`, with time first in each leaf. It need not obey the dynamics.
+        free: Booleans, as a pytree prefix of `x0`, that mark the leaves to optimise too, such as a duration.
+        max_steps: The most iterations. It may be traced. A plain 0 returns the guess as a `Plan`.
+        penalty: `(x, u, t)` to arrays whose positive parts are added to the cost, which makes a limit soft.
+        final_penalty: The same for `x[T]`.
+        hessian: `"cost"` leaves out the curvature of the dynamics and the constraints, which makes a step cheaper.
+        verbose: Whether to print a line for each iteration.
 
-    The result is a [`Plan`][jquat.optim.Plan], after at most `max_steps` iterations. Check `converged`, which is true
-    at a local minimum: a failure raises nothing, and [`explain`][jquat.optim.explain] says what went wrong. `verbose`
-    prints a line for each step. A converged plan's states, inputs and cost have derivatives in `x0`, `bounds` and what
-    the callbacks close over. For a batch of problems, `vmap` it.
+    Returns:
+        The plan. Check its `converged`, which is true at a local minimum: a failure raises nothing, and
+            [`explain`][jquat.optim.explain] says what went wrong. A converged plan's states, inputs and cost have
+            derivatives in `x0`, `bounds` and what the callbacks close over.
 
     Examples:
-        >>> turn, effort = lambda q, rate, t: jq.step(q, rate, 0.5), lambda q, rate, t: rate @ rate
-        >>> arrive = lambda q: jq.minus(q, jq.from_rotvec([0, 0, 1]))
-        >>> jq.optim.trajectory(turn, effort, jq.identity(), jnp.zeros((4, 3)), True, final_equality=arrive).inputs[0]
-        Array([0. , 0. , 0.5], dtype=float32)
+        >>> plan = jq.optim.trajectory(
+        ...     dynamics=lambda q, rate, t: jq.step(q, rate, 0.5),
+        ...     cost=lambda q, rate, t: rate @ rate,
+        ...     x0=jq.identity(),
+        ...     inputs=jnp.zeros((4, 3)),
+        ...     kinds="rotation",
+        ...     final_equality=lambda q: jq.minus(q, jq.from_rotvec([0, 0, 1])),
+        ... )
+        >>> plan.converged, plan.inputs[0]
+        (Array(True, dtype=bool), Array([0. , 0. , 0.5], dtype=float32))
     """
     require_choice("hessian", hessian, get_args(Hessian))
     state, earlier = Flat("x0", x0, kinds), None

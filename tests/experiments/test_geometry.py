@@ -213,8 +213,11 @@ def test_the_page_fits_a_phone_that_is_turned_and_leads_back(phone, frames, tmp_
         return Math.abs(drawn.width - box.width) < 2 && Math.abs(drawn.height - box.height) < 2
             && box.right <= innerWidth && box.height <= innerHeight})"""
     phone.locator("#view .main-svg").first.wait_for(state="attached")
-    for width, height in (844, 390), (390, 844):
+    for width, height in (844, 390), (667, 375), (390, 844):
         phone.set_viewport_size({"width": width, "height": height})
         phone.wait_for_function(f"() => {fits} && document.documentElement.scrollWidth == {width}")
+        view, tabs, body = (phone.locator(part).bounding_box() for part in ("#view", "nav", "body"))
+        assert view["width"] * view["height"] < 0.5 * width * height  # a touch elsewhere scrolls
+        assert tabs["width"] == body["width"] - 32
     phone.get_by_role("link", name="Back to the manual").click()
     assert phone.title() == "manual"

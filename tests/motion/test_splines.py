@@ -157,14 +157,14 @@ def test_there_and_back(dtype, rng):
     a, b = quats(rng, 2, 100).astype(dtype)
     motion = jq.cubic_spline([0, 0.1, 0.2], np.stack([a, b, a], 1), 0.1)
     assert_same_rotation(motion.q, b)
-    assert_close(motion.omega / 30, 0)
+    assert_close(motion.omega, 0, eps=480)  # 16 eps of the rates on either side, which reach 30
 
 
 def test_a_long_bspline_keeps_its_resolution_in_float32_mode():
     control, u = turn(np.arange(100_003)[:, None] % 2 * Z / 2), np.array([0.001, 0.01, 0.5, 0.999])
     with jax.enable_x64(False):
         rate = jq.bspline(control, (99_991 + u) * 0.01, spacing=0.01).omega[:, 2]
-    assert_close(rate / 100, u * (1 - u))
+    assert_close(rate, 100 * u * (1 - u), eps=400)  # 16 eps of the largest
 
 
 @pytest.mark.parametrize("outside", ["hold", "extrapolate"])

@@ -22,9 +22,9 @@ def test_agrees_with_scipy(dtype, frame, rng):
     assert_close(jq.minus(a, b, frame=frame), between.as_rotvec())
     assert_same_rotation(jq.plus(b, between.as_rotvec().astype(dtype), frame=frame), a)
     assert_close(jq.distance(a, b), between.magnitude())
-    assert_close(jq.distance_sq(a, b) / 10, between.magnitude() ** 2 / 10)
+    assert_close(jq.distance_sq(a, b), between.magnitude() ** 2, eps=64)  # values are up to π²
     gap = scipy_of(a).as_matrix() - scipy_of(b).as_matrix()
-    assert_close(jq.chordal_distance_sq(a, b) / 8, (gap**2).sum((1, 2)) / 8)
+    assert_close(jq.chordal_distance_sq(a, b), (gap**2).sum((1, 2)), eps=64)
 
 
 def test_the_two_frames_differ_by_the_attitude(rng):

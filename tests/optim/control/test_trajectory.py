@@ -218,7 +218,7 @@ def test_a_free_start_smooths_a_hundred_thousand_steps_in_linear_memory(dtype, r
     bands[1, [0, -1]] = 101
     assert plan.converged
     assert plan.steps <= 3
-    assert_close(plan.states[:-1] / 50, solveh_banded(bands, measured) / 50, eps=256)
+    assert_close(plan.states[:-1], solveh_banded(bands, measured), eps=12_800)  # 256 eps of states that reach 50
 
 
 @pytest.mark.slow
