@@ -42,5 +42,5 @@ $(RUN):
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/has-%: pyproject.toml | $(RUN)
-	$(RUN) -m pip install --quiet --editable ".[$*]" $(PINS)
+	$(RUN) -m pip install --quiet --no-compile --editable ".[$*]" $(PINS)
 	@touch $@

@@ -4,7 +4,8 @@ A formula takes lists of `mpf`. It also takes `at`, its arguments at the base po
 arc there, so that its derivatives at a half turn are the one-sided ones.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import jax
@@ -14,6 +15,7 @@ import numpy as np
 
 Numbers = list[Any]
 Formula = Callable[..., Numbers]
+Arguments = tuple[tuple[float, ...], ...]
 
 
 def mul(a: Numbers, b: Numbers) -> Numbers:
@@ -121,12 +123,11 @@ def _hat(v: Numbers) -> Any:
     return mp.matrix([[0, -v[2], v[1]], [v[2], 0, -v[0]], [-v[1], v[0], 0]])
 
 
-def true_derivatives(
-    formula: Formula, point: Sequence[np.ndarray], direction: Sequence[np.ndarray], order: int
-) -> np.ndarray:
+@cache  # forward and reverse mode, and every library, are held to the same
+def true_derivatives(formula: Formula, point: Arguments, direction: Arguments, order: int) -> np.ndarray:
     """Return the value and the derivatives along `direction`, by central differences at 200 digits."""
     with mp.workdps(200):
-        at, along = ([[mp.mpf(float(x)) for x in np.ravel(array)] for array in arrays] for arrays in (point, direction))
+        at, along = ([list(map(mp.mpf, numbers)) for numbers in arguments] for arguments in (point, direction))
         h, reach = mp.mpf(10) ** -25, range(-order, order + 1)
         moved = {
             i: [[x + i * h * d for x, d in zip(*pair, strict=True)] for pair in zip(at, along, strict=True)]
@@ -181,7 +182,10 @@ def errors_in_eps(
     length = np.sqrt(sum((array**2).reshape(count * tries, -1).sum(-1) for array in raw))
     directions = [(array.T / length).T.astype(dtype) for array in raw]
 
-    pairs = zip(zip(*points, strict=True), zip(*directions, strict=True), strict=True)
+    def each(arrays: Sequence[np.ndarray]) -> Iterable[Arguments]:
+        return zip(*(map(tuple, array.reshape(count * tries, -1).tolist()) for array in arrays), strict=True)
+
+    pairs = zip(each(points), each(directions), strict=True)
     true = np.array([true_derivatives(formula, *pair, order) for pair in pairs])
     error = np.abs(derivatives(function, points, directions, order, reverse) - true)
     error, size = (x.reshape(count, tries, order + 1, -1).max((1, 3)) for x in (error, np.abs(true)))

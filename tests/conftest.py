@@ -18,10 +18,10 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    flags = [f"--{name}={str(value).lower()}" for name, value in QUICKLY.items()]
-    flags.append("--xla_cpu_parallel_codegen_split_count=1")
-    if not config.getoption("--optimize"):
-        os.environ["XLA_FLAGS"] = " ".join([*flags, os.environ.get("XLA_FLAGS", "")])
+    options = {} if config.getoption("--optimize") else QUICKLY
+    flags = [f"--{name}={str(value).lower()}" for name, value in options.items()]
+    flags.append("--xla_cpu_parallel_codegen_split_count=1")  # the workers already fill the cores
+    os.environ["XLA_FLAGS"] = " ".join([*flags, os.environ.get("XLA_FLAGS", "")])
 
 
 @pytest.fixture(autouse=True)
