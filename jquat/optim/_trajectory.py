@@ -71,7 +71,8 @@ def trajectory(
         bounds: `(low, high)` for the inputs. They broadcast to `(T, m)`, and may be infinite.
         equality: `(x, u, t)` to arrays that must be 0.
         inequality: `(x, u, t)` to arrays that must be at most 0. Like `equality` and `penalty`, it never sees the last
-            state, so repeat a limit as `final_inequality` if `x[T]` must keep it too.
+            state, so repeat a limit as `final_inequality` if `x[T]` must keep it too. A row that nothing can move at
+            t = 0 is left out there, since a measured state is often just past its limit.
         final_equality: `x[T]` to arrays that must be 0.
         final_inequality: `x[T]` to arrays that must be at most 0.
         states: An initial guess for `x[0]` to `x[T]`, with time first in each leaf. It need not obey the dynamics.
