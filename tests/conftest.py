@@ -12,6 +12,12 @@ jax.config.update("jax_traceback_in_locations_limit", 0)  # which only a profile
 # JAX's caches grow to millions of objects, and collecting them over and over took much of the time.
 gc.set_threshold(50_000, 20, 10**6)
 
+# Their gradients take several seconds each, so only `make test-all` sweeps them.
+COMPILE_SLOWLY = [
+    *(f"rigid_body.{name}" for name in ("free_step", "rollout", "free_rollout")),
+    *(f"pose.{name}" for name in ("from_point_pairs", "similarity_from_point_pairs")),
+]
+
 
 def pytest_addoption(parser):
     parser.addoption("--optimize", action="store_true", help="compile as users do, which takes several times as long")
@@ -48,11 +54,13 @@ def frame(request):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Mark the experiments, and give one worker the tests that share compiled code."""
+    """Mark the experiments and the longest sweeps, and give one worker the tests that share compiled code."""
     for item in items:
         if item.path.parent.name == "experiments" and item.path.name != "test_recordings.py":
             item.add_marker(pytest.mark.slow)
             item.add_marker(pytest.mark.optimized)
         name = getattr(item, "callspec", None) and item.callspec.params.get("name")
+        if item.path.parent.name == "rules" and name in COMPILE_SLOWLY:
+            item.add_marker(pytest.mark.slow)
         by_name = name and (item.path.parent.name == "rules" or item.path.name == "test_examples.py")
         item.add_marker(pytest.mark.xdist_group(name if by_name else item.path.name))

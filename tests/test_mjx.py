@@ -105,6 +105,7 @@ def test_the_users_own_axis_and_angle_are_unchanged():
 
 
 @pytest.mark.parametrize("transform", [lambda f: f, jax.jit])
+@pytest.mark.slow
 def test_rules_that_run_after_the_call_are_patched_too(transform):
     turned = transform(lambda v: MATH.quat_integrate(jnp.eye(4)[0], v, 1.0)[1:])
     reverse, forward = jax.custom_vjp(lambda v: turned(v)), jax.custom_jvp(lambda v: turned(v))
